@@ -29,10 +29,11 @@ def compiler_command(ctx):
     context = cc_common.merge_compilation_contexts(
         compilation_contexts = [dep[CcInfo].compilation_context for dep in ctx.attr.deps],
     )
+    copts = [ctx.expand_location(copt, ctx.attr.deps) for copt in ctx.attr.copts]
     variables = cc_common.create_compile_variables(
         cc_toolchain = toolchain,
         feature_configuration = features,
-        user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + ctx.attr.copts,
+        user_compile_flags = ctx.fragments.cpp.copts + ctx.fragments.cpp.cxxopts + copts,
         include_directories = context.includes,
         quote_include_directories = context.quote_includes,
         system_include_directories = depset(

@@ -3,7 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load(":test_rules.bzl", "compile_fail_test", "python_test")
 
-_COPTS = [
+COPTS = [
     "-std=c++20",
     "-Wall",
     "-Wextra",
@@ -16,30 +16,42 @@ _COPTS = [
 
 _TSAN_SUPPRESSIONS = [Label("//tools:tsan.supp")]
 
-def pinwheel_library(name, copts = [], **kwargs):
+def _compiled_with(header, copts, deps):
+    """The copts and deps of a target that starts from a precompiled header."""
+    if copts:
+        # They may change the language, and then the header would not fit.
+        return {"copts": COPTS + copts, "deps": deps}
+    header = Label("//tools/pch:" + header)
+    enabled = Label("//tools/pch:enabled")
+    return {
+        "copts": COPTS + select({
+            enabled: ["-include-pch", "$(execpath {})".format(header)],
+            "//conditions:default": [],
+        }),
+        "deps": deps + select({enabled: [header], "//conditions:default": []}),
+    }
+
+def pinwheel_library(name, copts = [], deps = [], **kwargs):
     """A cc_library whose headers are included as "pinwheel/<path from the root>"."""
     cc_library(
         name = name,
-        copts = _COPTS + copts,
         include_prefix = "pinwheel",
         linkstatic = True,
         strip_include_prefix = "/",
-        **kwargs
+        **(_compiled_with("common", copts, deps) | kwargs)
     )
 
-def pinwheel_binary(name, copts = [], **kwargs):
+def pinwheel_binary(name, copts = [], deps = [], **kwargs):
     """A cc_binary with Pinwheel's warnings."""
-    cc_binary(name = name, copts = _COPTS + copts, **kwargs)
+    cc_binary(name = name, **(_compiled_with("common", copts, deps) | kwargs))
 
 def pinwheel_test(name, srcs = None, deps = [], copts = [], data = [], **kwargs):
     """A GoogleTest binary, by default from <name>.cc. It needs no main()."""
     cc_test(
         name = name,
         srcs = srcs or [name + ".cc"],
-        copts = _COPTS + copts,
         data = data + _TSAN_SUPPRESSIONS,
-        deps = deps + [Label("@googletest//:gtest_main")],
-        **kwargs
+        **(_compiled_with("test", copts, deps + [Label("@googletest//:gtest_main")]) | kwargs)
     )
 
 def pinwheel_python_test(name, src = None, binaries = {}, data = [], **kwargs):
@@ -75,10 +87,8 @@ def pinwheel_compile_fail_test(name, src, cases, deps = [], tags = [], **kwargs)
         name = name,
         src = src,
         cases = cases,
-        copts = _COPTS + ["-fdiagnostics-color=never"],
         tags = tags + ["no-sanitizer"],
-        deps = deps,
-        **kwargs
+        **(_compiled_with("common", [], deps) | kwargs)
     )
 
 def pinwheel_proto_library(name, src, **kwargs):

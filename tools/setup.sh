@@ -3,6 +3,7 @@
 # command's own output stays clean.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/pinwheel
+bazel=bazel
 bazel_version=$(<.bazelversion)
 declare -A bazel_sha256=(
   [x86_64]=115a1b62be95f29e5821d4dddffba1b058905a48019b499919c285e7f708d5e2
@@ -69,10 +70,9 @@ download_bazel() {
   sha256sum --check --status <<<"${bazel_sha256[$cpu]}  $1" || die "wrong checksum for $url"
 }
 
-# Sets and exports $bazel. A Bazel that this installs is also linked as `bazel`,
+# Sets $bazel. A Bazel that this installs is also linked as `bazel`,
 # unless that name is taken.
 need_bazel() {
-  export bazel=bazel
   [[ $(bazel --version 2>/dev/null) != "bazel ${bazel_version%%.*}."* ]] || return 0
 
   bazel=$cache/bin/bazel-$bazel_version

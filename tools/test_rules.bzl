@@ -42,6 +42,7 @@ python_test = rule(
 
 def _compile_fail_test_impl(ctx):
     compiler = compiler_command(ctx)
+    command = compiler.arguments + ["-fsyntax-only", "-fdiagnostics-color=never", ctx.file.src.path]
     arguments = [ctx.file._check.short_path]
     logs = []
 
@@ -50,8 +51,7 @@ def _compile_fail_test_impl(ctx):
         log = ctx.actions.declare_file("{}.{}.log".format(ctx.label.name, define or "plain"))
         ctx.actions.run_shell(
             command = 'log=$1; shift; "$@" >"$log" 2>&1; echo "exit status $?" >>"$log"',
-            arguments = [log.path] + compiler.arguments + ["-fsyntax-only", ctx.file.src.path] +
-                        (["-D" + define] if define else []),
+            arguments = [log.path] + command + (["-D" + define] if define else []),
             inputs = depset([ctx.file.src], transitive = [compiler.inputs]),
             outputs = [log],
             mnemonic = "CompileFail",
