@@ -1,0 +1,292 @@
+// One thread's tasks, timers and descriptors.
+//
+//   EventLoop loop;
+//   loop.Delay(10ms, [] { std::puts("later"); });
+//   loop.Post([] { std::puts("first"); });
+//   loop.Run();  // Returns when nothing is left to do.
+//
+// One iteration: poll; ready descriptors; tasks and mail from other threads;
+// due timers; due background timers; local tasks; tail tasks. Each phase has a
+// budget, so none can starve another.
+//
+// Methods belong to the loop's thread unless they say otherwise, and abort if
+// another calls them. Before Run, that is whichever thread sets the loop up.
+
+#ifndef PINWHEEL_LOOP_EVENT_LOOP_H_
+#define PINWHEEL_LOOP_EVENT_LOOP_H_
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "absl/functional/any_invocable.h"
+#include "pinwheel/loop/clock.h"
+#include "pinwheel/loop/internal/activity.h"
+#include "pinwheel/loop/internal/extension.h"
+#include "pinwheel/loop/internal/handle_table.h"
+#include "pinwheel/loop/internal/job.h"
+#include "pinwheel/loop/internal/timer_queue.h"
+#include "pinwheel/loop/loop_handle.h"
+#include "pinwheel/loop/platform.h"
+#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/mailbox/local_queue.h"
+#include "pinwheel/mailbox/outbox.h"
+
+namespace pinwheel {
+
+class Channel;
+class Waiter;
+
+struct LoopOptions {
+  // Must outlive the loop.
+  Platform* platform = &Platform::System();
+  // The percentage of a busy iteration that goes to I/O, from 1 to 100. A task
+  // phase gets time in proportion, but never less than `min_task_time`.
+  int io_ratio = 50;
+  Duration min_task_time = std::chrono::microseconds(250);
+  // Bounds a phase even when the clock stands still.
+  uint32_t max_tasks_per_phase = 65536;
+  // How long to keep looking for an answer after traffic with another thread,
+  // before sleeping. The loop backs off when that does not pay.
+  Duration spin_time = std::chrono::microseconds(30);
+};
+
+// Running totals, which any thread may read.
+struct LoopStats {
+  internal::Published<uint64_t> iterations;
+  internal::Published<uint64_t> sleeps;
+  internal::Published<uint64_t> batches;  // Parcels from other threads.
+  internal::Published<uint64_t> busy_nanoseconds;
+  internal::Published<uint64_t> timers_fired;
+  internal::Published<uint64_t> timer_lateness_nanoseconds;
+  // When the current iteration began its work; zero while the loop waits.
+  internal::Published<int64_t> busy_since_nanoseconds;
+};
+
+// Names a timer that the loop owns. It is harmless once the timer has fired.
+enum class TimerId : uint64_t {};
+
+class EventLoop {
+ public:
+  using Callback = absl::AnyInvocable<void()>;
+  using ErrorHandler =
+      absl::AnyInvocable<void(std::exception_ptr, std::string_view context)>;
+
+  // How many reads or accepts a handler should make for one event.
+  static constexpr int kMaxIoCallsPerEvent = 16;
+
+  explicit EventLoop(LoopOptions options = {});
+  EventLoop(const EventLoop&) = delete;
+  EventLoop& operator=(const EventLoop&) = delete;
+  ~EventLoop();
+
+  // The loop that this thread is running, or null.
+  static EventLoop* Current() { return current_; }
+  // The same, for code that makes no sense elsewhere: it aborts off a loop.
+  static EventLoop& Here() {
+    if (current_ == nullptr) [[unlikely]] {
+      DieOffLoop();
+    }
+    return *current_;
+  }
+
+  // Runs until Stop, or until no task, ordinary timer, external task, open
+  // channel or keep-alive is left. Then the loop closes for good: what is still
+  // queued or suspended is destroyed without running.
+  void Run();
+
+  // Any thread. The current iteration finishes. It holds if called before Run.
+  void Stop();
+  // Any thread.
+  void KeepAlive(bool keep_alive);
+
+  // The front of the local queue: runs next, while its data is in cache.
+  template <typename F>
+  void Post(F task) {
+    PostLetter(mailbox::Letter::OfTask(std::move(task)));
+  }
+  // The back of the local queue.
+  template <typename F>
+  void PostLast(F task) {
+    CheckThread();
+    Append(local_, std::move(task));
+  }
+  // The back of the local queue, after the next poll.
+  template <typename F>
+  void PostNext(F task) {
+    PostLetterNext(mailbox::Letter::OfTask(std::move(task)));
+  }
+  // Once, after this iteration's local tasks.
+  template <typename F>
+  void PostTail(F task) {
+    CheckThread();
+    Append(tail_, std::move(task));
+    ++tail_size_;
+  }
+
+  // Any thread. Tasks run in one order for all callers. Returns false, and
+  // destroys the task, if the loop has closed. See also submit.h.
+  template <typename F>
+  bool Execute(F task) const {
+    return handle().Execute(std::move(task));
+  }
+  // Any thread.
+  LoopHandle handle() const { return handle_; }
+
+  // Runs the Task<> that `make_task` returns, beginning from the back of the
+  // local queue. The callable, and so a lambda's captures, live as long as the
+  // task.
+  template <typename F>
+  void Start(F make_task) {
+    PostLast([this, make_task = std::move(make_task)]() mutable {
+      RunJob(std::move(make_task)).Start(jobs_, activity_);
+    });
+  }
+
+  // See timer.h. A background timer does not keep the loop alive.
+  TimerId Schedule(TimePoint deadline, Callback callback);
+  TimerId Delay(Duration delay, Callback callback);
+  TimerId ScheduleBackground(TimePoint deadline, Callback callback);
+  // Returns false if the timer has fired or was cancelled before.
+  bool Cancel(TimerId timer);
+
+  // The time as last read, and a fresh reading.
+  TimePoint Now() const { return now_; }
+  TimePoint RefreshNow() {
+    CheckThread();
+    return now_ = platform().Now();
+  }
+
+  // The iteration in the high 32 bits, and in the low 32 the number of local
+  // and timer tasks that have run in it.
+  uint64_t Tick() const { return (stats_.iterations.get() << 32) | tasks_run_; }
+
+  // Seeded by the platform, so a simulation repeats it. Not for secrets.
+  uint64_t Random();
+
+  // Gets whatever a task or callback throws. The default logs it.
+  void SetErrorHandler(ErrorHandler handler);
+
+  // Any thread.
+  Platform& platform() const { return *options_.platform; }
+  const LoopStats& stats() const { return stats_; }
+
+  void CheckThread() const {
+    if (current_ != this) [[unlikely]] {
+      CheckNotRunning();
+    }
+  }
+
+  // Sends off the mail that the calling thread's loop has collected for other
+  // loops. Call it before signalling another thread by means of your own, so
+  // that nothing which that thread then sends can overtake the mail.
+  static void PublishMail() {
+    if (current_ != nullptr) current_->outbox_.Publish();
+  }
+
+ private:
+  friend class Channel;
+  friend class ExternalTask;
+  friend class LoopInternals;
+  friend class TimerBase;
+  friend class Waiter;
+
+  class Budget;
+  class Entry;
+  class OwnedTimer;
+
+  [[noreturn]] static void DieOffLoop();
+  void CheckNotRunning() const;
+
+  template <typename F>
+  static void Append(mailbox::LocalQueue& queue, F&& task) {
+    mailbox::Payload<F>::Build(
+        mailbox::kTaskType<F>, 0, std::forward<F>(task),
+        [&] { return queue.Allocate(mailbox::Payload<F>::kBytes); });
+  }
+  void PostLetter(mailbox::Letter letter) {
+    CheckThread();
+    front_.PushFront(std::move(letter));
+  }
+  void PostLetterNext(mailbox::Letter letter) {
+    CheckThread();
+    next_.PushBack(std::move(letter));
+  }
+
+  template <typename F>
+  internal::Job RunJob(F make_task) {
+    try {
+      co_await make_task();
+    } catch (...) {
+      ReportException("a coroutine");
+    }
+  }
+
+  // One iteration, in iteration.cc.
+  bool HasLocalTasks() const;
+  bool ShouldExit();
+  TimePoint NextDeadline();
+  void Iterate(bool may_block);
+  std::span<const Selector::Event> Poll(bool may_block);
+  std::span<const Selector::Event> PollWithoutBlocking();
+  bool Spin(std::span<const Selector::Event>& events);
+  bool RunInbox(Budget budget);
+  void RunTimers(internal::TimerQueue& timers, Budget budget);
+  void RunLocalTasks(Budget budget);
+  void RunTailTasks();
+  void PublishOutbox();
+  void FinishIteration(TimePoint start);
+
+  // Hands the exception being handled to the error handler.
+  void ReportException(std::string_view context);
+  void Close();
+
+  static inline constinit thread_local EventLoop* current_ = nullptr;
+
+  // What every message touches comes first.
+  mailbox::LocalQueue local_;
+  mailbox::LetterList front_;
+  internal::Activity activity_;
+  uint32_t tasks_run_ = 0;
+  mailbox::Outbox outbox_;
+  TimePoint now_;
+
+  mailbox::LetterList next_;
+  mailbox::LocalQueue tail_;
+  size_t tail_size_ = 0;
+
+  const LoopOptions options_;
+  const std::unique_ptr<Selector> selector_;
+  mailbox::Inbox& inbox_;
+  internal::Extension* extension_ = nullptr;
+  ErrorHandler error_handler_;
+  uint64_t random_state_;
+  bool closed_ = false;
+
+  bool expects_answer_ = false;
+  uint32_t spins_to_skip_ = 0;
+  uint32_t spin_backoff_ = 0;
+
+  internal::HandleTable<Channel> channels_;
+  internal::HandleTable<Waiter> waiters_;
+  internal::HandleTable<OwnedTimer> owned_timers_;
+  internal::List<internal::JobState> jobs_;
+  LoopStats stats_;
+
+  internal::TimerQueue timers_;
+  internal::TimerQueue background_timers_;
+
+  // Other threads use these.
+  const LoopHandle handle_;
+  std::atomic<bool> running_ = false;
+  std::atomic<bool> stop_requested_ = false;
+  std::atomic<bool> keep_alive_ = false;
+  std::atomic<int64_t> external_tasks_ = 0;
+};
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_LOOP_EVENT_LOOP_H_

@@ -1,0 +1,67 @@
+// The root of a chain of tasks: a coroutine that nothing awaits.
+//
+// A job lives in a list, and leaves it when it ends. To cancel a job is to
+// destroy its frame, which destroys the tasks and awaiters inside it. Its body
+// must catch every exception.
+
+#ifndef PINWHEEL_LOOP_INTERNAL_JOB_H_
+#define PINWHEEL_LOOP_INTERNAL_JOB_H_
+
+#include <coroutine>
+#include <exception>
+
+#include "pinwheel/loop/internal/activity.h"
+#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/mailbox/pool.h"
+
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+#error \
+    "Pinwheel needs GCC 13 or clang: GCC 12 frees members of a temporary twice in `co_await f(T{a, b})`."
+#endif
+
+namespace pinwheel::internal {
+
+class [[nodiscard]] Job {
+ public:
+  struct promise_type : JobState, mailbox::Pooled {
+    Job get_return_object() { return Job(*this); }
+    std::suspend_always initial_suspend() noexcept { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() { std::terminate(); }
+  };
+
+  JobState& state() const { return promise_; }
+
+  // Runs the job up to its first suspension. It inherits the owner, the cause
+  // and the trace of the current activity.
+  void Start(List<JobState>& jobs, Activity& activity) {
+    promise_.owner = activity.owner.get();
+    promise_.cause = activity.cause.get();
+    if (activity.trace != nullptr) promise_.trace = *activity.trace;
+    jobs.PushBack(promise_);
+    const JobScope scope(activity, &promise_);
+    Handle::from_promise(promise_).resume();
+  }
+
+  // The job must not be running.
+  static void Cancel(JobState& job) {
+    Handle::from_promise(static_cast<promise_type&>(job)).destroy();
+  }
+
+  // Cancels the newest first, since it may refer to an older one's frame.
+  static void CancelAll(List<JobState>& jobs) {
+    while (!jobs.empty()) Cancel(*jobs.back());
+  }
+
+ private:
+  using Handle = std::coroutine_handle<promise_type>;
+
+  explicit Job(promise_type& promise) : promise_(promise) {}
+
+  promise_type& promise_;
+};
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_LOOP_INTERNAL_JOB_H_

@@ -1,0 +1,67 @@
+// The parts of a loop that the actor layer and the simulator build on.
+
+#ifndef PINWHEEL_LOOP_INTERNAL_LOOP_INTERNALS_H_
+#define PINWHEEL_LOOP_INTERNAL_LOOP_INTERNALS_H_
+
+#include <cstddef>
+#include <utility>
+
+#include "pinwheel/loop/event_loop.h"
+
+namespace pinwheel {
+
+// Makes a loop the calling thread's current one for a scope.
+class EventLoop::Entry {
+ public:
+  explicit Entry(EventLoop& loop);
+  Entry(const Entry&) = delete;
+  Entry& operator=(const Entry&) = delete;
+  ~Entry();
+
+ private:
+  EventLoop& loop_;
+  EventLoop* const outer_;
+};
+
+class LoopInternals {
+ public:
+  explicit LoopInternals(EventLoop& loop) : loop_(loop) {}
+
+  void SetExtension(internal::Extension* extension) {
+    loop_.extension_ = extension;
+  }
+  internal::Activity& activity() { return loop_.activity_; }
+  mailbox::LocalQueue& local_queue() { return loop_.local_; }
+  mailbox::Inbox& inbox() { return loop_.inbox_; }
+  mailbox::Outbox& outbox() { return loop_.outbox_; }
+  void Post(mailbox::Letter letter) { loop_.PostLetter(std::move(letter)); }
+  void PostNext(mailbox::Letter letter) {
+    loop_.PostLetterNext(std::move(letter));
+  }
+  // As EventLoop::Start, but the task begins within this call.
+  template <typename F>
+  void StartNow(F make_task) {
+    loop_.RunJob(std::move(make_task)).Start(loop_.jobs_, loop_.activity_);
+  }
+  size_t timer_count() const {
+    return loop_.timers_.size() + loop_.background_timers_.size();
+  }
+  size_t channel_count() const { return loop_.channels_.size(); }
+
+  // For driving a loop by hand, in place of Run.
+
+  // Runs one iteration without blocking. Returns false if the loop has closed.
+  bool Step();
+  // When Step next has something to do, descriptors aside: TimePoint::min() for
+  // now, and TimePoint::max() for never.
+  TimePoint NextWork();
+  // Closes the loop as if it had been stopped.
+  void Close() { loop_.Close(); }
+
+ private:
+  EventLoop& loop_;
+};
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_LOOP_INTERNAL_LOOP_INTERNALS_H_

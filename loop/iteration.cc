@@ -1,0 +1,254 @@
+// One iteration of a loop, phase by phase.
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "pinwheel/loop/channel.h"
+#include "pinwheel/loop/event_loop.h"
+#include "pinwheel/loop/timer.h"
+
+namespace pinwheel {
+namespace {
+
+constexpr uint32_t kTasksPerClockRead = 64;
+constexpr uint32_t kInboxChecksPerClockRead = 16;
+constexpr uint32_t kMaxSpinBackoff = 64;
+
+void RelaxCpu() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+}  // namespace
+
+// How much one phase may do.
+class EventLoop::Budget {
+ public:
+  Budget(EventLoop& loop, Duration time)
+      : loop_(loop),
+        deadline_(Later(loop.now_, time)),
+        tasks_(loop.options_.max_tasks_per_phase),
+        until_check_(NextRound()) {}
+
+  // Charges one task. Returns false if it was the last that the phase may run.
+  bool Spend() {
+    if (--until_check_ != 0) [[likely]] {
+      return true;
+    }
+    until_check_ = NextRound();
+    return until_check_ != 0 && loop_.RefreshNow() < deadline_;
+  }
+
+ private:
+  uint32_t NextRound() {
+    const uint32_t round = std::min(tasks_, kTasksPerClockRead);
+    tasks_ -= round;
+    return round;
+  }
+
+  EventLoop& loop_;
+  TimePoint deadline_;
+  uint32_t tasks_;
+  uint32_t until_check_;
+};
+
+bool EventLoop::HasLocalTasks() const {
+  return !front_.empty() || !local_.empty() || !next_.empty() || !tail_.empty();
+}
+
+bool EventLoop::ShouldExit() {
+  if (stop_requested_) return true;
+  if (keep_alive_ || external_tasks_ != 0 || HasLocalTasks() ||
+      !timers_.empty() || channels_.size() != 0) {
+    return false;
+  }
+  // One step, so that an accepted Execute cannot fall between look and close.
+  return inbox_.CloseUnlessPending();
+}
+
+TimePoint EventLoop::NextDeadline() {
+  return std::min(timers_.NextDeadline(), background_timers_.NextDeadline());
+}
+
+void EventLoop::Iterate(bool may_block) {
+  const std::span<const Selector::Event> events = Poll(may_block);
+  const TimePoint start = RefreshNow();
+  stats_.iterations.Add(1);
+  stats_.busy_since_nanoseconds.set(start.time_since_epoch().count());
+  tasks_run_ = 0;
+
+  Duration task_time = options_.min_task_time;
+  if (!events.empty()) {
+    for (const Selector::Event& event : events) Channel::Dispatch(*this, event);
+    const Duration io_time = RefreshNow() - start;
+    task_time = std::max(
+        task_time, io_time * (100 - options_.io_ratio) / options_.io_ratio);
+  }
+
+  const bool ran_tasks = inbox_.pending() && RunInbox({*this, task_time});
+  if (!timers_.empty() || !background_timers_.empty()) {
+    if (ran_tasks) RefreshNow();
+    RunTimers(timers_, {*this, task_time});
+    RunTimers(background_timers_, {*this, task_time});
+  }
+  RunLocalTasks({*this, task_time});
+  if (extension_ != nullptr) extension_->OnSliceEnd();
+  PublishOutbox();
+  RunTailTasks();
+  FinishIteration(start);
+}
+
+std::span<const Selector::Event> EventLoop::Poll(bool may_block) {
+  // The iteration in which a set-up's coarse timers are anchored must not wait.
+  if (!may_block || HasLocalTasks() || stats_.iterations.get() == 0) {
+    return PollWithoutBlocking();
+  }
+  std::span<const Selector::Event> events;
+  const TimePoint deadline = NextDeadline();
+  if (deadline <= now_ || inbox_.pending()) return PollWithoutBlocking();
+  if (std::exchange(expects_answer_, false) && Spin(events)) return events;
+
+  inbox_.Trim();
+  if (!inbox_.BeginSleep()) return PollWithoutBlocking();
+  stats_.sleeps.Add(1);
+  events = selector_->Poll(deadline == TimePoint::max()
+                               ? kForever
+                               : std::max(deadline - now_, Duration::zero()));
+  inbox_.EndSleep();
+  return events;
+}
+
+std::span<const Selector::Event> EventLoop::PollWithoutBlocking() {
+  if (channels_.size() == 0) return {};
+  return selector_->Poll(Duration::zero());
+}
+
+// Waits awake for a short while. Returns true if there is work. Each miss
+// doubles the number of chances passed up, so a trickle does not burn a core.
+bool EventLoop::Spin(std::span<const Selector::Event>& events) {
+  if (options_.spin_time <= Duration::zero()) return false;
+  if (spins_to_skip_ > 0) {
+    --spins_to_skip_;
+    return false;
+  }
+  // The injected clock may stand still, and this wait is in real time.
+  Platform& system = Platform::System();
+  TimePoint give_up = TimePoint::max();
+  for (TimePoint now; now < give_up; now = system.Now()) {
+    if (now != TimePoint() && give_up == TimePoint::max()) {
+      give_up = Later(now, options_.spin_time);
+    }
+    events = PollWithoutBlocking();
+    for (uint32_t i = 0; i < kInboxChecksPerClockRead; ++i) {
+      if (inbox_.pending() || !events.empty()) {
+        spin_backoff_ = 0;
+        return true;
+      }
+      RelaxCpu();
+    }
+  }
+  spins_to_skip_ = spin_backoff_;
+  spin_backoff_ = std::min((spin_backoff_ * 2) + 1, kMaxSpinBackoff);
+  return false;
+}
+
+// Returns whether any task ran, as opposed to mail being queued.
+bool EventLoop::RunInbox(Budget budget) {
+  expects_answer_ = true;
+  bool ran_tasks = false;
+  mailbox::Parcel parcel;
+  // A ticket is usually filled within nanoseconds. If not, its holder has lost
+  // its processor, and may need this one.
+  for (uint32_t tries = 0; !inbox_.Receive(parcel); ++tries) {
+    if (tries == kTasksPerClockRead) {
+      if (!HasLocalTasks()) sched_yield();
+      return false;
+    }
+    RelaxCpu();
+  }
+  do {
+    stats_.batches.Add(1);
+    if (parcel.is_task()) {
+      ran_tasks = true;
+      try {
+        parcel.RunTask();
+      } catch (...) {
+        ReportException("a task from another thread");
+      }
+    } else {
+      const mailbox::Cursor mail = parcel.MoveMailTo(local_);
+      if (extension_ != nullptr) extension_->OnArrival(mail);
+    }
+  } while (budget.Spend() && inbox_.Receive(parcel));
+  return ran_tasks;
+}
+
+void EventLoop::RunTimers(internal::TimerQueue& timers, Budget budget) {
+  if (timers.empty()) return;
+  timers.CollectDue(now_);
+  while (internal::TimerNode* timer = timers.PopDue()) {
+    stats_.timers_fired.Add(1);
+    stats_.timer_lateness_nanoseconds.Add(
+        (now_ - std::max(timer->deadline, TimePoint())).count());
+    try {
+      static_cast<TimerBase*>(timer)->OnTimer();
+    } catch (...) {
+      ReportException("a timer");
+    }
+    ++tasks_run_;
+    if (!budget.Spend()) return;
+  }
+}
+
+void EventLoop::RunLocalTasks(Budget budget) {
+  do {
+    try {
+      if (!front_.empty()) {
+        front_.PopFront().Run();
+      } else if (!local_.empty()) {
+        local_.Pop().Run();
+      } else {
+        return;
+      }
+    } catch (...) {
+      ReportException("a local task");
+    }
+    ++tasks_run_;
+  } while (budget.Spend());
+}
+
+// A tail task that posts another leaves it for the next iteration.
+void EventLoop::RunTailTasks() {
+  for (size_t count = std::exchange(tail_size_, 0); count > 0; --count) {
+    try {
+      tail_.Pop().Run();
+    } catch (...) {
+      ReportException("a tail task");
+    }
+  }
+}
+
+void EventLoop::PublishOutbox() {
+  if (outbox_.empty()) return;
+  outbox_.Publish();
+  expects_answer_ = true;
+}
+
+void EventLoop::FinishIteration(TimePoint start) {
+  PublishOutbox();
+  while (!next_.empty()) {
+    mailbox::Letter task = next_.PopFront();
+    task.MoveTo(local_.Allocate(task->type->bytes));
+  }
+  RefreshNow();
+  if (timers_.has_unanchored()) timers_.Anchor(now_);
+  if (background_timers_.has_unanchored()) background_timers_.Anchor(now_);
+  stats_.busy_nanoseconds.Add((now_ - start).count());
+  stats_.busy_since_nanoseconds.set(0);
+}
+
+}  // namespace pinwheel

@@ -1,0 +1,86 @@
+// The seam between a loop and the world: the clock, randomness, the selector
+// and the socket calls. This class is the real system. A test overrides the
+// clock, and a simulation overrides all of it.
+//
+//   struct FixedClock : pinwheel::Platform {
+//     TimePoint Now() override { return now; }
+//     TimePoint now;
+//   };
+
+#ifndef PINWHEEL_LOOP_PLATFORM_H_
+#define PINWHEEL_LOOP_PLATFORM_H_
+
+#include <sys/types.h>
+#include <sys/uio.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "pinwheel/loop/clock.h"
+#include "pinwheel/loop/socket_address.h"
+#include "pinwheel/mailbox/inbox.h"
+
+namespace pinwheel {
+
+// What a descriptor is ready for, or is being watched for. kHangup stands for
+// an error too, and is reported whether or not it was asked for.
+enum IoEvents : uint8_t { kReadable = 1, kWritable = 2, kHangup = 4 };
+
+// One loop's view of which descriptors are ready. It is level-triggered. Only
+// Wake may be called from another thread.
+class Selector : public mailbox::Waker {
+ public:
+  struct Event {
+    uint64_t attachment;
+    unsigned events;
+  };
+
+  virtual ~Selector() = default;
+
+  // These two return zero or a negated errno.
+  virtual int Add(int fd, unsigned interest, uint64_t attachment) = 0;
+  virtual int Modify(int fd, unsigned interest, uint64_t attachment) = 0;
+  virtual void Remove(int fd) = 0;
+
+  // Waits up to `timeout` for an event or a Wake. The result is valid until the
+  // next call.
+  virtual std::span<const Event> Poll(Duration timeout) = 0;
+};
+
+// Shared by any number of loops, so it is called from many threads.
+class Platform {
+ public:
+  static Platform& System();
+
+  virtual ~Platform() = default;
+
+  virtual TimePoint Now();
+  virtual uint64_t RandomSeed();
+  // Throws std::system_error if the process is out of descriptors.
+  virtual std::unique_ptr<Selector> NewSelector();
+
+  // Each call below is the system call of that name, except that it returns a
+  // negated errno on failure. Sockets are non-blocking and closed on exec, and
+  // writing never raises SIGPIPE.
+  virtual int Socket(int family, int type);
+  virtual int Bind(int fd, const SocketAddress& address);
+  virtual int Listen(int fd, int backlog);
+  virtual int Accept(int fd);
+  virtual int Connect(int fd, const SocketAddress& address);
+  virtual ssize_t Read(int fd, std::span<char> buffer);
+  virtual ssize_t Write(int fd, std::span<const iovec> pieces);
+  virtual int Shutdown(int fd, int how);
+  virtual int Close(int fd);
+  virtual int SetOption(int fd, int level, int name, const void* value,
+                        socklen_t size);
+  // Takes the socket's pending error (SO_ERROR), negated.
+  virtual int TakeError(int fd);
+  // These two give an address of family AF_UNSPEC on failure.
+  virtual SocketAddress LocalAddress(int fd);
+  virtual SocketAddress PeerAddress(int fd);
+};
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_LOOP_PLATFORM_H_

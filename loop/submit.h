@@ -1,0 +1,101 @@
+// Runs a computation on a loop from any thread, and gives a future of it.
+//
+//   std::future<absl::StatusOr<int>> answer = Submit(loop, [] { return 42; });
+
+#ifndef PINWHEEL_LOOP_SUBMIT_H_
+#define PINWHEEL_LOOP_SUBMIT_H_
+
+#include <future>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "pinwheel/loop/event_loop.h"
+#include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/loop/log.h"
+#include "pinwheel/loop/task.h"
+
+namespace pinwheel {
+namespace internal {
+
+template <typename T>
+struct Unwrapped {
+  using Type = T;
+};
+template <typename T>
+struct Unwrapped<Task<T>> {
+  using Type = T;
+};
+
+// A promise that is kept even if it is dropped.
+template <typename T>
+class Settler {
+ public:
+  Settler() = default;
+  Settler(Settler&& other) noexcept
+      : promise_(std::exchange(other.promise_, std::nullopt)) {}
+  ~Settler() {
+    if (promise_) Settle(absl::UnavailableError("the loop has closed"));
+  }
+
+  std::future<T> future() { return promise_->get_future(); }
+
+  void Settle(T outcome) {
+    EventLoop::PublishMail();
+    promise_->set_value(std::move(outcome));
+    promise_.reset();
+  }
+
+ private:
+  std::optional<std::promise<T>> promise_{std::in_place};
+};
+
+template <typename F, typename T>
+Task<> Compute(F& compute, Settler<T>& settler) {
+  using Result = std::invoke_result_t<F&>;
+  try {
+    if constexpr (std::is_same_v<Result, Task<>>) {
+      co_await compute();
+      settler.Settle(absl::OkStatus());
+    } else if constexpr (std::is_void_v<Result>) {
+      compute();
+      settler.Settle(absl::OkStatus());
+    } else if constexpr (kIsTask<Result>) {
+      settler.Settle(co_await compute());
+    } else {
+      settler.Settle(compute());
+    }
+  } catch (...) {
+    settler.Settle(absl::InternalError(DescribeCurrentException()));
+  }
+}
+
+}  // namespace internal
+
+// `compute` returns nothing, a value, a Status or StatusOr, or a Task of one of
+// those. The future holds a Status or StatusOr and always settles: with the
+// result, kInternal for an exception, or kUnavailable if the loop closes first.
+template <typename F>
+auto Submit(LoopHandle loop, F compute) {
+  using Result = typename internal::Unwrapped<std::invoke_result_t<F&>>::Type;
+  internal::Settler<internal::Outcome<Result>> settler;
+  auto future = settler.future();
+  auto job = [compute = std::move(compute),
+              settler = std::move(settler)]() mutable {
+    return internal::Compute(compute, settler);
+  };
+  loop.Execute([job = std::move(job)]() mutable {
+    LoopInternals(EventLoop::Here()).StartNow(std::move(job));
+  });
+  return future;
+}
+
+template <typename F>
+auto Submit(EventLoop& loop, F compute) {
+  return Submit(loop.handle(), std::move(compute));
+}
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_LOOP_SUBMIT_H_

@@ -1,0 +1,138 @@
+// An envelope in a pooled block of its own, and lists of them. Mail takes this
+// form wherever it leaves the first-in, first-out order of a page.
+
+#ifndef PINWHEEL_MAILBOX_LETTER_H_
+#define PINWHEEL_MAILBOX_LETTER_H_
+
+#include <cstdint>
+#include <utility>
+
+#include "pinwheel/mailbox/envelope.h"
+#include "pinwheel/mailbox/pool.h"
+
+namespace pinwheel::mailbox {
+
+// Owns one envelope, and drops it unless it is run or moved on.
+class Letter {
+ public:
+  Letter() = default;
+  Letter(Letter&& other) noexcept
+      : node_(std::exchange(other.node_, nullptr)) {}
+  Letter& operator=(Letter other) noexcept {
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~Letter() {
+    if (node_ != nullptr) Consume([](Envelope& envelope) { envelope.Drop(); });
+  }
+
+  template <typename T>
+  static Letter Of(const EnvelopeType& type, uint64_t target, T value) {
+    Letter letter;
+    Payload<T>::Build(type, target, std::move(value),
+                      [&] { return letter.Allocate(type); });
+    return letter;
+  }
+
+  template <typename F>
+  static Letter OfTask(F task) {
+    return Of(kTaskType<F>, 0, std::move(task));
+  }
+
+  // Moves an envelope out of wherever it is.
+  static Letter Take(Envelope& envelope) {
+    Letter letter;
+    envelope.MoveTo(letter.Allocate(*envelope.type));
+    return letter;
+  }
+
+  explicit operator bool() const { return node_ != nullptr; }
+  Envelope& operator*() const { return node_->envelope; }
+  Envelope* operator->() const { return &node_->envelope; }
+
+  // Calls `use`, which must run, drop or move the envelope.
+  template <typename F>
+  void Consume(F use) {
+    struct Freer {
+      ~Freer() { Pool::Free(node, bytes); }
+      Node* node;
+      size_t bytes;
+    };
+    const Freer freer{node_, NodeBytes(*node_->envelope.type)};
+    use(std::exchange(node_, nullptr)->envelope);
+  }
+
+  void Run() {
+    Consume([](Envelope& envelope) { envelope.Run(); });
+  }
+
+  void MoveTo(void* memory) {
+    Consume([memory](Envelope& envelope) { envelope.MoveTo(memory); });
+  }
+
+ private:
+  friend class LetterList;
+  friend class Parcel;
+
+  struct Node {
+    Node* next;
+    Envelope envelope;
+  };
+
+  explicit Letter(Node* node) : node_(node) {}
+  static size_t NodeBytes(const EnvelopeType& type) {
+    return sizeof(Node) - sizeof(Envelope) + type.bytes;
+  }
+  void* Allocate(const EnvelopeType& type) {
+    node_ = static_cast<Node*>(Pool::Allocate(NodeBytes(type)));
+    return &node_->envelope;
+  }
+
+  Node* node_ = nullptr;
+};
+
+// A queue of letters that takes them at either end.
+class LetterList {
+ public:
+  LetterList() = default;
+  LetterList(LetterList&& other) noexcept { Prepend(other); }
+  LetterList& operator=(LetterList&&) = delete;
+  ~LetterList() { Clear(); }
+
+  bool empty() const { return head_ == nullptr; }
+
+  void PushFront(Letter letter) {
+    Letter::Node* node = std::exchange(letter.node_, nullptr);
+    if (empty()) tail_ = node;
+    node->next = std::exchange(head_, node);
+  }
+
+  void PushBack(Letter letter) {
+    Letter::Node* node = std::exchange(letter.node_, nullptr);
+    node->next = nullptr;
+    (empty() ? head_ : tail_->next) = node;
+    tail_ = node;
+  }
+
+  Letter PopFront() { return Letter(std::exchange(head_, head_->next)); }
+
+  // Moves all of `other` to the front of this list.
+  void Prepend(LetterList& other) {
+    if (other.empty()) return;
+    if (empty()) tail_ = other.tail_;
+    other.tail_->next = head_;
+    head_ = std::exchange(other.head_, nullptr);
+  }
+
+  void Clear() {
+    while (!empty()) PopFront();
+  }
+
+ private:
+  Letter::Node* head_ = nullptr;
+  Letter::Node* tail_ = nullptr;  // Meaningless while the list is empty.
+};
+
+}  // namespace pinwheel::mailbox
+
+#endif  // PINWHEEL_MAILBOX_LETTER_H_

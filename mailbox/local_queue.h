@@ -1,0 +1,60 @@
+// A first-in, first-out queue of envelopes for one thread: a chain of pages.
+
+#ifndef PINWHEEL_MAILBOX_LOCAL_QUEUE_H_
+#define PINWHEEL_MAILBOX_LOCAL_QUEUE_H_
+
+#include <cstddef>
+
+#include "pinwheel/mailbox/envelope.h"
+#include "pinwheel/mailbox/page.h"
+
+namespace pinwheel::mailbox {
+
+class LocalQueue {
+ public:
+  LocalQueue();
+  LocalQueue(const LocalQueue&) = delete;
+  LocalQueue& operator=(const LocalQueue&) = delete;
+  ~LocalQueue();
+
+  bool empty() const { return read_ == write_.next; }
+
+  // Room at the back, in which the caller must build an envelope at once.
+  void* Allocate(size_t bytes) {
+    if (!write_.Fits(bytes)) [[unlikely]] {
+      Grow();
+    }
+    return write_.Take(bytes);
+  }
+
+  // Joins a page of at least one envelope to the back, without copying.
+  void Append(Page* page);
+
+  // Takes the front envelope, which stays valid until the next Pop.
+  Envelope& Pop() {
+    if (read_ == read_end_) [[unlikely]] {
+      TurnPage();
+    }
+    auto* envelope = reinterpret_cast<Envelope*>(read_);
+    read_ += envelope->type->bytes;
+    return *envelope;
+  }
+
+  // Drops every envelope, and any that their destructors add.
+  void Clear();
+
+ private:
+  void Grow();
+  void Link(Page* page, std::byte* next);
+  void TurnPage();
+
+  std::byte* read_;
+  std::byte* read_end_ = nullptr;  // A copy of head_->end.
+  Cursor write_;
+  Page* head_;
+  Page* tail_;
+};
+
+}  // namespace pinwheel::mailbox
+
+#endif  // PINWHEEL_MAILBOX_LOCAL_QUEUE_H_

@@ -1,0 +1,46 @@
+#include "pinwheel/mailbox/outbox.h"
+
+#include <utility>
+
+namespace pinwheel::mailbox {
+
+void Outbox::StartPage(uint32_t inbox) {
+  if (inbox >= cursors_.size()) cursors_.resize(inbox + 1);
+  // A full page may not leave alone: it could cause mail that overtakes what
+  // is still here for other destinations.
+  if (cursors_[inbox].next != nullptr) Publish();
+  auto* page = new Page;
+  batches_.push_back({.inbox = &Inbox::At(inbox), .page = page});
+  cursors_[inbox] = {.next = page->begin(), .limit = page->limit()};
+}
+
+void Outbox::PublishBatches() {
+  // Every destination is numbered before any can react.
+  for (Batch& batch : batches_) batch.ticket = batch.inbox->Reserve();
+
+  std::vector<Parcel> refused;
+  for (const Batch& batch : batches_) {
+    batch.page->end = std::exchange(cursors_[batch.inbox->index()], {}).next;
+    if (batch.ticket.refused()) {
+      refused.push_back(Parcel::OfMail(batch.page));
+    } else {
+      batch.inbox->Fill(batch.ticket, Parcel::OfMail(batch.page));
+    }
+  }
+
+  // System calls come last, so that no receiver waits on one for a ticket.
+  for (const Batch& batch : batches_) {
+    if (batch.ticket.refused()) continue;
+    batch.inbox->WakeIfAsleep(batch.ticket);
+    const uint64_t depth = batch.inbox->SampleDepth(batch.ticket);
+    if (depth != 0 && observer_ != nullptr) {
+      observer_(batch.inbox->index(), depth);
+    }
+  }
+  batches_.clear();
+
+  // Dropping mail can send more.
+  for (Parcel& parcel : refused) parcel.Drop();
+}
+
+}  // namespace pinwheel::mailbox

@@ -1,0 +1,60 @@
+// Collects one thread's mail for other threads, a page for each destination.
+
+#ifndef PINWHEEL_MAILBOX_OUTBOX_H_
+#define PINWHEEL_MAILBOX_OUTBOX_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "pinwheel/mailbox/inbox.h"
+#include "pinwheel/mailbox/page.h"
+
+namespace pinwheel::mailbox {
+
+class Outbox {
+ public:
+  // Hears, now and then, how many parcels are waiting in an inbox.
+  using DepthObserver = void (*)(uint32_t inbox, uint64_t depth);
+
+  Outbox() = default;
+  Outbox(const Outbox&) = delete;
+  Outbox& operator=(const Outbox&) = delete;
+  ~Outbox() { Publish(); }
+
+  void set_depth_observer(DepthObserver observer) { observer_ = observer; }
+
+  bool empty() const { return batches_.empty(); }
+
+  // Room for mail to an inbox, in which the caller must build an envelope at
+  // once.
+  void* Allocate(uint32_t inbox, size_t bytes) {
+    if (inbox >= cursors_.size() || !cursors_[inbox].Fits(bytes)) [[unlikely]] {
+      StartPage(inbox);
+    }
+    return cursors_[inbox].Take(bytes);
+  }
+
+  // Sends everything collected. Mail for a closed inbox is dropped.
+  void Publish() {
+    while (!empty()) PublishBatches();
+  }
+
+ private:
+  struct Batch {
+    Inbox* inbox;
+    Page* page;
+    Inbox::Ticket ticket;
+  };
+
+  void StartPage(uint32_t inbox);
+  void PublishBatches();
+
+  std::vector<Cursor> cursors_;  // By inbox index.
+  std::vector<Batch> batches_;
+  DepthObserver observer_ = nullptr;
+};
+
+}  // namespace pinwheel::mailbox
+
+#endif  // PINWHEEL_MAILBOX_OUTBOX_H_

@@ -1,0 +1,58 @@
+// What crosses between threads: one element of an inbox's concurrent queue.
+//
+// A parcel is one cache line. It holds a few small envelopes, or points to a
+// letter or to a page. It is trivially copyable, so it owns its contents by
+// convention: whoever ends up with it unpacks or drops it once.
+
+#ifndef PINWHEEL_MAILBOX_PARCEL_H_
+#define PINWHEEL_MAILBOX_PARCEL_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/mailbox/local_queue.h"
+#include "pinwheel/mailbox/page.h"
+
+namespace pinwheel::mailbox {
+
+class Parcel {
+ public:
+  // A parcel with nothing in it, which only wakes its receiver.
+  Parcel() = default;
+
+  // Mail joins the back of the receiver's local queue.
+  static Parcel OfMail(Letter letter);
+  static Parcel OfMail(Page* page);
+  // A task runs as soon as it is received.
+  static Parcel OfTask(Letter letter);
+
+  bool is_task() const { return is_task_; }
+
+  void RunTask();
+  // Moves the mail to the back of `queue`, and returns where it now lies.
+  Cursor MoveMailTo(LocalQueue& queue);
+  void Drop();
+
+ private:
+  friend class Inbox;
+
+  enum class Form : uint8_t { kInline, kLetter, kPage };
+  static constexpr size_t kInlineBytes = 56;
+
+  uint32_t number_ = 0;  // The low half of its ticket.
+  Form form_ = Form::kInline;
+  bool is_task_ = false;
+  uint8_t inline_bytes_ = 0;
+  union {
+    Letter::Node* letter_;
+    Page* page_;
+    std::byte inline_[kInlineBytes];
+  };
+};
+
+static_assert(sizeof(Parcel) == 64);
+
+}  // namespace pinwheel::mailbox
+
+#endif  // PINWHEEL_MAILBOX_PARCEL_H_

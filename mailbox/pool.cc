@@ -1,0 +1,115 @@
+#include "pinwheel/mailbox/pool.h"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <utility>
+
+namespace pinwheel::mailbox {
+namespace {
+
+// Under AddressSanitizer every block is really freed, so misuse is reported.
+#if defined(__SANITIZE_ADDRESS__)
+constexpr bool kRecycle = false;
+#elif defined(__has_feature)
+constexpr bool kRecycle = !__has_feature(address_sanitizer);
+#else
+constexpr bool kRecycle = true;
+#endif
+
+constexpr size_t kListBytes = size_t{64} * 1024;
+constexpr size_t kDepotLists = 64;
+
+constinit thread_local bool thread_is_exiting = false;
+
+}  // namespace
+
+// Full lists of one size, shared by all threads.
+class Pool::Depot {
+ public:
+  static Depot& For(size_t size_class) {
+    static auto* const depots = new std::array<Depot, kClasses>;
+    return (*depots)[size_class];
+  }
+
+  Block* Take() {
+    const std::lock_guard lock(mutex_);
+    return count_ == 0 ? nullptr : full_[--count_];
+  }
+
+  void Give(Block* list) {
+    {
+      const std::lock_guard lock(mutex_);
+      if (count_ < kDepotLists) {
+        full_[count_++] = list;
+        return;
+      }
+    }
+    Release(list);
+  }
+
+ private:
+  std::mutex mutex_;
+  size_t count_ = 0;
+  std::array<Block*, kDepotLists> full_;
+};
+
+// A thread's full list in reserve for each size, so that use which hovers at
+// the end of a list stays away from the depot.
+class Pool::Spares {
+ public:
+  ~Spares() {
+    thread_is_exiting = true;
+    for (size_t size_class = 0; size_class < kClasses; ++size_class) {
+      Release(std::exchange(lists_[size_class], {}).head);
+      Release(full[size_class]);
+    }
+  }
+
+  static Spares& OfThisThread() {
+    thread_local Spares spares;
+    return spares;
+  }
+
+  std::array<Block*, kClasses> full = {};
+  // Fresh blocks to hand out before the depot is worth another look.
+  std::array<uint16_t, kClasses> fresh = {};
+};
+
+size_t Pool::ListLength(size_t size_class) {
+  return std::min<size_t>(kListBytes / BytesOf(size_class), 1024);
+}
+
+void Pool::Release(Block* list) {
+  while (list != nullptr) ::operator delete(std::exchange(list, list->next));
+}
+
+void* Pool::Refill(size_t size_class) {
+  if (kRecycle && !thread_is_exiting) {
+    Spares& spares = Spares::OfThisThread();
+    Block* full = std::exchange(spares.full[size_class], nullptr);
+    if (full == nullptr && spares.fresh[size_class]-- == 0) {
+      full = Depot::For(size_class).Take();
+      spares.fresh[size_class] = full ? 0 : ListLength(size_class) / 8;
+    }
+    if (full != nullptr) {
+      lists_[size_class] = {.head = full->next, .room = 1};
+      return full;
+    }
+  }
+  return ::operator new(BytesOf(size_class));
+}
+
+void Pool::Spill(void* memory, size_t size_class) {
+  if (!kRecycle || thread_is_exiting) return ::operator delete(memory);
+  FreeList& list = lists_[size_class];
+  Block*& spare = Spares::OfThisThread().full[size_class];
+  if (list.head != nullptr) {
+    if (spare != nullptr) Depot::For(size_class).Give(spare);
+    spare = list.head;
+  }
+  list = {.head = new (memory) Block{nullptr},
+          .room = ListLength(size_class) - 1};
+}
+
+}  // namespace pinwheel::mailbox
