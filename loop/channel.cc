@@ -69,6 +69,16 @@ void Channel::RequestFlush() {
   });
 }
 
+void Channel::RequestResume() {
+  if (!is_open() || std::exchange(resume_requested_, true)) return;
+  loop_.PostLast([&loop = loop_, attachment = attachment_] {
+    Call(loop, attachment, [](Channel& channel) {
+      channel.resume_requested_ = false;
+      channel.handler_.OnResume();
+    });
+  });
+}
+
 Descriptor Channel::Release() {
   if (!is_open()) return {};
   loop_.CheckThread();
@@ -76,6 +86,7 @@ Descriptor Channel::Release() {
   loop_.channels_.Remove(attachment_);
   interest_ = 0;
   flush_requested_ = false;
+  resume_requested_ = false;
   return std::move(descriptor_);
 }
 

@@ -30,6 +30,8 @@ class IoHandler {
   virtual void OnHangup() {}
   // See Channel::RequestFlush.
   virtual void OnFlush() {}
+  // See Channel::RequestResume.
+  virtual void OnResume() {}
   // The loop has closed the channel, because a callback threw or the selector
   // refused the descriptor.
   virtual void OnAborted(const absl::Status& /*cause*/) {}
@@ -54,6 +56,9 @@ class Channel {
   void SetInterest(unsigned interest);
   // Has OnFlush called once, in this iteration's tail phase.
   void RequestFlush();
+  // Has OnResume called once, from the back of the local queue. It is for work
+  // that no event will announce, such as input that has been read already.
+  void RequestResume();
 
   // Unregisters the descriptor without closing it, say to move it to another
   // loop.
@@ -82,6 +87,7 @@ class Channel {
   // leaves the selector until it has an interest again.
   bool selected_ = false;
   bool flush_requested_ = false;
+  bool resume_requested_ = false;
 };
 
 }  // namespace pinwheel

@@ -76,6 +76,8 @@ class Platform {
                         socklen_t size);
   // Takes the socket's pending error (SO_ERROR), negated.
   virtual int TakeError(int fd);
+  // How much of what was written the peer has not acknowledged (SIOCOUTQ).
+  virtual int UnacknowledgedBytes(int fd);
   // These two give an address of family AF_UNSPEC on failure.
   virtual SocketAddress LocalAddress(int fd);
   virtual SocketAddress PeerAddress(int fd);
