@@ -1,0 +1,249 @@
+// A stream's life: opening, timeouts and closing.
+
+#include "pinwheel/net/stream.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "pinwheel/loop/log.h"
+#include "pinwheel/loop/task.h"
+
+namespace pinwheel {
+namespace {
+
+// How often a closing stream asks whether the peer has all of its output.
+constexpr Duration kLingerInterval = std::chrono::milliseconds(250);
+
+}  // namespace
+
+Stream::Stream(EventLoop& loop, StreamHandler* handler)
+    : TimerBase(loop), channel_(loop, *this), handler_(handler) {}
+
+Stream::~Stream() {
+  if (turn_ != nullptr) turn_->Orphan();
+  if (!closed()) Finish(absl::CancelledError("the stream was destroyed"));
+}
+
+void Stream::Open(Socket socket, const StreamOptions& options) {
+  if (closed()) return;
+  if (phase_ != kUnopened) internal::Die("a Stream can be opened only once");
+  phase_ = kHandshaking;
+  options_ = options;
+  options_.transport = nullptr;
+  options_.low_water = std::min(options.low_water, options.high_water);
+  options_.pause_when_behind =
+      options.pause_when_behind.value_or(!socket.outgoing);
+  last_read_ = last_write_ = loop().Now();
+  // A handshake may read past its own end, which no event would announce.
+  if (options.transport) read_needs_ = 0;
+
+  absl::StatusOr<std::unique_ptr<Transport>> transport =
+      options.transport ? options.transport(socket)
+                        : std::make_unique<Transport>(socket);
+  if (!transport.ok()) return Finish(transport.status());
+  transport_ = *std::move(transport);
+  permit_ = std::move(socket.permit);
+  const absl::Status opened =
+      channel_.Open(std::move(socket.descriptor), kReadable);
+  if (!opened.ok()) return Finish(opened);
+  channel_.RequestResume();
+}
+
+void Stream::SetHandler(StreamHandler* handler) {
+  handler_ = handler;
+  ExpectInput();
+}
+
+SocketAddress Stream::local_address() const {
+  return loop().platform().LocalAddress(channel_.fd());
+}
+
+SocketAddress Stream::peer_address() const {
+  return loop().platform().PeerAddress(channel_.fd());
+}
+
+void Stream::Advance(unsigned reasons) {
+  const Turn turn(*this);
+  if (phase_ == kHandshaking) [[unlikely]] {
+    if (!Handshake(turn)) return;
+    reasons = kResume;
+  }
+  const unsigned flush_on = write_needs_ != 0 ? write_needs_ : unsigned{kFlush};
+  if ((reasons & flush_on) != 0 && !Flush(turn)) return;
+  const bool socket_ready = (reasons & read_interest()) != 0;
+  if (socket_ready || (reasons & kResume) != 0 ||
+      std::exchange(over_read_budget_, false)) {
+    if (!Receive(turn, socket_ready)) return;
+  }
+  Settle();
+}
+
+bool Stream::Handshake(const Turn& turn) {
+  const Transport::Outcome outcome = transport_->Handshake().outcome;
+  if (outcome == Transport::kFailed) {
+    Finish(transport_->error());
+    return false;
+  }
+  if (outcome != Transport::kDone) {
+    channel_.SetInterest(outcome == Transport::kNeedsRead ? kReadable
+                                                          : kWritable);
+    CheckTimeouts();
+    return false;
+  }
+  phase_ = kOpen;
+  last_read_ = last_write_ = loop().Now();
+  if (!output_.empty() || !writable()) channel_.RequestFlush();
+  CheckTimeouts();
+  WakeWaiters();
+  if (handler_ != nullptr && !closed()) handler_->OnOpen();
+  return turn.goes_on();
+}
+
+// Closes a stream that has ended both ways, or else waits for what it needs.
+void Stream::Settle() {
+  if (input_state_ == kEnded && output_state_ == kEnded) return Finish(error_);
+  const bool reads = input_state_ == kFlowing && !parked_;
+  channel_.SetInterest(write_needs_ | (reads ? read_interest() : 0));
+}
+
+void Stream::ShutdownWrite() {
+  if (!writable()) return;
+  output_state_ = kEnding;
+  channel_.RequestFlush();
+}
+
+void Stream::Close() {
+  if (closed() || std::exchange(closing_, true)) return;
+  if (!error_.ok()) return Finish(error_);
+  ShutdownWrite();
+  WakeWaiters();
+  if (phase_ != kOpen) return;
+  last_write_ = loop().Now();
+  ExpectInput();
+  CheckBy(
+      Later(loop().Now(), std::min(kLingerInterval, options_.close_timeout)));
+}
+
+void Stream::Abort(absl::Status cause) {
+  if (cause.ok()) cause = absl::AbortedError("the connection was aborted");
+  Finish(cause, /*reset=*/true);
+}
+
+void Stream::CloseInBackground(std::unique_ptr<Stream> stream) {
+  if (stream->phase_ == kUnopened || stream->closed()) return;
+  stream->handler_ = nullptr;
+  stream->Close();
+  EventLoop& loop = stream->loop();
+  loop.Start([stream = std::move(stream)]() -> Task<> {
+    (co_await stream->Closed()).IgnoreError();
+  });
+}
+
+// Reading is paused or over, and no output waits for the socket.
+void Stream::OnHangup() {
+  const int error = loop().platform().TakeError(channel_.fd());
+  // Without an error the peer has merely closed, which the next read or write
+  // will find.
+  if (error == 0) return;
+  Fail(internal::SocketStatus(error));
+  Settle();
+}
+
+// The output is lost, but what the peer has sent can still be delivered.
+void Stream::Fail(const absl::Status& cause) {
+  error_.Update(cause);
+  output_.Clear();
+  output_state_ = kEnded;
+  write_needs_ = 0;
+  write_unfinished_ = false;
+  behind_ = false;
+  last_write_ = loop().Now();
+  CheckBy(Later(last_write_, options_.close_timeout));
+  WakeWaiters();
+  channel_.RequestResume();
+}
+
+void Stream::Finish(const absl::Status& status, bool reset) {
+  if (closed()) return;
+  // A plain close would pass off a part of the output as the whole.
+  if ((reset || write_unfinished_ || !output_.empty()) && channel_.is_open()) {
+    const linger at_once = {.l_onoff = 1, .l_linger = 0};
+    loop().platform().SetOption(channel_.fd(), SOL_SOCKET, SO_LINGER, &at_once,
+                                sizeof(at_once));
+  }
+  phase_ = kClosed;
+  error_.Update(status);
+  output_.Clear();
+  output_state_ = kEnded;
+  behind_ = false;
+  channel_.Close();
+  permit_ = nullptr;
+  WakeWaiters();
+  StartAt(loop().Now());  // Tells the handler.
+}
+
+void Stream::WakeWaiters() {
+  if (reader_ != nullptr) reader_->WakeIfRefused();
+  for (internal::StreamWait* waiter = waiters_.front(); waiter != nullptr;) {
+    std::exchange(waiter, waiters_.After(*waiter))->WakeIfDone();
+  }
+}
+
+void Stream::OnTimer() {
+  if (!closed()) return CheckTimeouts();
+  DropKept();
+  if (handler_ != nullptr) handler_->OnClosed(absl::Status(error_));
+}
+
+// Reads and writes only note the time. The one timer is set for the earliest
+// moment at which a timeout could be due, and then looks.
+void Stream::CheckTimeouts() {
+  const auto check = [this](TimePoint since, Duration timeout,
+                            const char* what) {
+    const TimePoint due = Later(since, timeout);
+    if (due > loop().Now()) return CheckBy(due);
+    Finish(absl::DeadlineExceededError(what + ToString(timeout)));
+  };
+  if (phase_ == kHandshaking) {
+    return check(last_write_, options_.handshake_timeout,
+                 "the handshake did not finish in ");
+  }
+  if (closing_ && Linger()) {
+    return check(last_write_, options_.close_timeout,
+                 "the peer took none of the remaining output for ");
+  }
+  const TimePoint last_activity = std::max(last_read_, last_write_);
+  if (!error_.ok()) return check(last_activity, options_.close_timeout, "");
+
+  check(last_activity, options_.idle_timeout, "the connection was idle for ");
+  if (WantsInput() && input_state_ == kFlowing) {
+    check(last_read_, options_.read_timeout, "nothing arrived for ");
+  }
+  if (write_needs_ != 0) {
+    check(last_write_, options_.write_timeout, "the peer took no output for ");
+  }
+}
+
+void Stream::CheckBy(TimePoint due) {
+  if (due == TimePoint::max() || closed()) return;
+  if (!pending() || due < deadline) StartAt(due);
+}
+
+// Closing a socket to which the peer still sends resets it, and that destroys
+// output on its way. So a closing stream waits until the peer has closed too or
+// has acknowledged everything. Returns whether it is still waiting.
+bool Stream::Linger() {
+  const int unacknowledged =
+      loop().platform().UnacknowledgedBytes(channel_.fd());
+  if (unacknowledged <= 0 && output_state_ == kEnded) {
+    Finish(error_);
+    return false;
+  }
+  if (std::exchange(unacknowledged_, unacknowledged) > unacknowledged) {
+    last_write_ = loop().Now();
+  }
+  CheckBy(Later(loop().Now(), kLingerInterval));
+  return true;
+}
+
+}  // namespace pinwheel

@@ -1,0 +1,235 @@
+// One TCP or Unix connection on a loop. It needs no actor.
+//
+// A StreamHandler gets input as views of a buffer that the thread shares:
+//
+//   size_t OnData(std::string_view bytes) override {
+//     stream_.Write(bytes);
+//     return bytes.size();
+//   }
+//   void OnEnd(std::string_view) override { stream_.Close(); }
+//
+// A coroutine needs no handler:
+//
+//   Stream stream(loop);
+//   stream.Open(std::move(socket));
+//   stream.Write("PING\n");
+//   absl::StatusOr<std::string> reply = co_await stream.Read(lines);
+//
+// Writes are gathered, and sent once per iteration. An idle stream holds no
+// buffer.
+
+#ifndef PINWHEEL_NET_STREAM_H_
+#define PINWHEEL_NET_STREAM_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "pinwheel/loop/channel.h"
+#include "pinwheel/loop/timer.h"
+#include "pinwheel/net/codec.h"
+#include "pinwheel/net/internal/output_queue.h"
+#include "pinwheel/net/internal/stream_awaiters.h"
+#include "pinwheel/net/socket.h"
+#include "pinwheel/net/stream_options.h"
+#include "pinwheel/net/transport.h"
+
+namespace pinwheel {
+
+// Each call comes straight from the loop, never from within a call to the
+// stream, and may close or destroy the stream.
+class StreamHandler {
+ public:
+  // The transport's handshake, if it has one, is done.
+  virtual void OnOpen() {}
+  // Returns how many bytes it has taken. The rest is offered again: at once if
+  // it took some, and otherwise when more has arrived or reading resumes.
+  virtual size_t OnData(std::string_view bytes) = 0;
+  // The peer will send no more, but may still be reading. `rest` is the input
+  // that OnData has left.
+  virtual void OnEnd(std::string_view rest) = 0;
+  // The stream is no longer behind.
+  virtual void OnCaughtUp() {}
+  // The last call. OK means that the stream ended in good order.
+  virtual void OnClosed(const absl::Status& status) = 0;
+
+ protected:
+  ~StreamHandler() = default;
+};
+
+// It belongs to its loop's thread, and serves one connection.
+class Stream final : IoHandler, TimerBase {
+ public:
+  explicit Stream(EventLoop& loop, StreamHandler* handler = nullptr);
+  // Closes at once, with no call to the handler. If output is unsent, the peer
+  // sees a reset. Whatever awaits the stream gets kCancelled.
+  ~Stream();
+
+  // A failure is reported as any other is, through OnClosed.
+  void Open(Socket socket, const StreamOptions& options = {});
+  // The next call goes to `handler`, even from within OnData.
+  void SetHandler(StreamHandler* handler);
+
+  // Queues bytes, before Open too. It does nothing unless writable().
+  void Write(std::string_view bytes);
+  // The same without a copy, for bytes that are long or go to many streams.
+  void WriteShared(std::shared_ptr<const std::string> bytes);
+  // Queues one frame, unless the codec refuses it.
+  absl::Status Write(Codec& codec, std::string_view payload);
+
+  // Stops calls of OnData and OnEnd. The peer is then held back by TCP.
+  void PauseReading() { paused_ = true; }
+  void ResumeReading();
+
+  // Half-close: ends the output after what is queued. The stream closes once
+  // the input has ended too.
+  void ShutdownWrite();
+  // Ends the output likewise, discards further input, and closes when the peer
+  // has everything or `close_timeout` passes with no progress.
+  void Close();
+  // Drops unsent output and resets the connection. OnClosed gets `cause`.
+  void Abort(absl::Status cause);
+  // Close, for an owner that cannot wait: the loop keeps the stream meanwhile.
+  static void CloseInBackground(std::unique_ptr<Stream> stream);
+
+  // Each of these is for `co_await`. Cancelling one loses no data.
+
+  // Gives StatusOr<std::string>: the next frame, or with no codec whatever has
+  // arrived. The end of the input is kOutOfRange. A read goes ahead of the
+  // handler, paused or not. One may wait at a time.
+  internal::StreamRead Read() { return {*this, nullptr}; }
+  internal::StreamRead Read(Codec& codec) { return {*this, &codec}; }
+  // These give a Status: once the handshake is done, once the stream is not
+  // behind, and once it has closed.
+  internal::StreamWait Opened() { return {*this, Until::kOpened}; }
+  internal::StreamWait CaughtUp() { return {*this, Until::kCaughtUp}; }
+  internal::StreamWait Closed() { return {*this, Until::kClosed}; }
+
+  // Whether the output has neither been ended nor failed.
+  bool writable() const { return output_state_ == kFlowing; }
+  // See StreamOptions::high_water.
+  bool behind() const { return behind_; }
+  bool closed() const { return phase_ == kClosed; }
+  size_t unsent() const { return output_.size(); }
+  // The first failure, if there has been one.
+  const absl::Status& error() const { return error_; }
+  // Null before Open.
+  Transport* transport() const { return transport_.get(); }
+  // These ask the system, and give no address once the stream has closed.
+  SocketAddress local_address() const;
+  SocketAddress peer_address() const;
+  using TimerBase::loop;
+
+ private:
+  friend class internal::StreamRead;
+  friend class internal::StreamWait;
+
+  using Until = internal::StreamWait::Until;
+  class Turn;
+
+  enum Phase : uint8_t { kUnopened, kHandshaking, kOpen, kClosed };
+  // Input is kEnding from when the transport reports its end until the reader
+  // has been told. Output is, until the transport has been shut down.
+  enum Direction : uint8_t { kFlowing, kEnding, kEnded };
+  // Reasons to advance, beside kReadable and kWritable.
+  enum Request : uint8_t { kFlush = 8, kResume = 16 };
+
+  void OnReadable() override { Advance(kReadable); }
+  void OnWritable() override { Advance(kWritable); }
+  void OnFlush() override { Advance(kFlush); }
+  void OnResume() override { Advance(kResume); }
+  void OnHangup() override;
+  void OnAborted(const absl::Status& cause) override { Finish(cause); }
+  void OnTimer() override;
+
+  // A step that takes a Turn returns false if the stream is closed or gone.
+  void Advance(unsigned reasons);
+  bool Handshake(const Turn& turn);
+  void Settle();
+
+  // Input, in stream_input.cc.
+  bool WantsInput() const;
+  void ExpectInput();
+  bool Receive(const Turn& turn, bool socket_ready);
+  bool ReadOnce(const Turn& turn);
+  bool Deliver(const Turn& turn, std::string_view& bytes);
+  bool DeliverKept(const Turn& turn);
+  bool DeliverEnd(const Turn& turn);
+  unsigned read_interest() const {
+    return read_needs_ == kWritable ? kWritable : kReadable;
+  }
+  std::string_view kept() const;
+  void DropKept();
+
+  // Output, in stream_output.cc.
+  bool AdmitWrite();
+  void NoteQueued();
+  bool Flush(const Turn& turn);
+  size_t NoteWrite(Transport::Result result);
+
+  // The end of the connection, and timeouts.
+  void Fail(const absl::Status& cause);
+  void Finish(const absl::Status& status, bool reset = false);
+  void WakeWaiters();
+  void CheckTimeouts();
+  void CheckBy(TimePoint deadline);
+  bool Linger();
+
+  Channel channel_;
+  StreamHandler* handler_;
+  std::unique_ptr<Transport> transport_;
+  internal::StreamRead* reader_ = nullptr;
+  Turn* turn_ = nullptr;
+  internal::OutputQueue output_;
+
+  Phase phase_ = kUnopened;
+  Direction input_state_ = kFlowing;
+  Direction output_state_ = kFlowing;
+  // What the transport waits for: kReadable, kWritable or nothing.
+  uint8_t read_needs_ = kReadable;
+  uint8_t write_needs_ = 0;
+  // The transport may hold output although the queue has none.
+  bool write_unfinished_ = false;
+  bool paused_ = false;
+  // A pause costs a system call only if input arrives during it.
+  bool parked_ = false;
+  bool over_read_budget_ = false;
+  bool behind_ = false;
+  bool closing_ = false;
+  int unacknowledged_ = 0;
+
+  // Input that was not taken begins at `kept_from_`.
+  std::string kept_;
+  size_t kept_from_ = 0;
+  TimePoint last_read_;
+  TimePoint last_write_;
+  StreamOptions options_;
+
+  absl::Status error_;
+  internal::List<internal::StreamWait> waiters_;
+  std::shared_ptr<void> permit_;
+};
+
+// One call from the loop. It outlives a stream that a callback destroys.
+class Stream::Turn {
+ public:
+  explicit Turn(Stream& stream) : stream_(&stream) { stream.turn_ = this; }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (stream_ != nullptr) stream_->turn_ = nullptr;
+  }
+
+  bool goes_on() const { return stream_ != nullptr && !stream_->closed(); }
+  void Orphan() { stream_ = nullptr; }
+
+ private:
+  Stream* stream_;
+};
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_NET_STREAM_H_

@@ -1,0 +1,171 @@
+// A stream's input: from the transport to the handler or a waiting coroutine.
+
+#include <array>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/net/stream.h"
+
+namespace pinwheel {
+namespace {
+
+// Only calls that come straight from the loop read, so they never nest.
+std::span<char> SharedReadBuffer() {
+  using Buffer = std::array<char, size_t{64} << 10>;
+  thread_local const auto buffer = std::make_unique<Buffer>();
+  return *buffer;
+}
+
+}  // namespace
+
+void Stream::ResumeReading() {
+  if (std::exchange(paused_, false)) ExpectInput();
+}
+
+bool Stream::WantsInput() const {
+  if (closing_ || reader_ != nullptr) return true;
+  return handler_ != nullptr && !paused_ &&
+         !(behind_ && *options_.pause_when_behind);
+}
+
+// To be called when WantsInput may have become true.
+void Stream::ExpectInput() {
+  if (phase_ != kOpen) return;
+  last_read_ = loop().Now();
+  CheckBy(Later(last_read_, options_.read_timeout));
+  if (parked_ || !kept_.empty() || read_needs_ == 0 ||
+      input_state_ != kFlowing) {
+    channel_.RequestResume();
+  }
+}
+
+bool Stream::Receive(const Turn& turn, bool socket_ready) {
+  if (!kept_.empty() && !DeliverKept(turn)) return false;
+  if (!WantsInput()) {
+    parked_ = parked_ || socket_ready;
+    return true;
+  }
+  parked_ = false;
+  if (socket_ready) read_needs_ = 0;
+  for (int reads = 0;
+       read_needs_ == 0 && input_state_ == kFlowing && WantsInput(); ++reads) {
+    // No event may come for the rest, so it follows this iteration's flush.
+    if (reads == EventLoop::kMaxIoCallsPerEvent) {
+      over_read_budget_ = true;
+      channel_.RequestFlush();
+      break;
+    }
+    if (!ReadOnce(turn)) return false;
+  }
+  return input_state_ == kFlowing || DeliverEnd(turn);
+}
+
+bool Stream::ReadOnce(const Turn& turn) {
+  const std::span<char> buffer = SharedReadBuffer();
+  const Transport::Result result = transport_->Read(buffer);
+  switch (result.outcome) {
+    case Transport::kDone:
+      break;
+    case Transport::kNeedsRead:
+      read_needs_ = kReadable;
+      break;
+    case Transport::kNeedsWrite:
+      read_needs_ = kWritable;
+      break;
+    case Transport::kFailed:
+      Fail(transport_->error());
+      [[fallthrough]];
+    case Transport::kEnded:
+      input_state_ = kEnding;
+      break;
+  }
+  // The read may have taken the very bytes for which a write is waiting.
+  if (write_needs_ == kReadable) {
+    write_needs_ = 0;
+    channel_.RequestFlush();
+  }
+  if (result.bytes == 0) return true;
+  last_read_ = loop().Now();
+
+  std::string_view bytes(buffer.data(), result.bytes);
+  if (kept_.empty()) {
+    if (!Deliver(turn, bytes)) return false;
+    if (!bytes.empty()) kept_ = bytes;
+    return true;
+  }
+  if (kept().size() >= options_.max_unread) {
+    Abort(absl::ResourceExhaustedError(
+        absl::StrCat("the unread input passed StreamOptions::max_unread, ",
+                     options_.max_unread, " bytes")));
+    return false;
+  }
+  kept_.erase(0, std::exchange(kept_from_, 0)).append(bytes);
+  return DeliverKept(turn);
+}
+
+// Leaves in `bytes` what was not taken.
+bool Stream::Deliver(const Turn& turn, std::string_view& bytes) {
+  while (!bytes.empty() && WantsInput()) {
+    if (closing_) {
+      bytes = {};
+    } else if (reader_ != nullptr) {
+      if (!reader_->Take(bytes)) break;
+    } else {
+      const StreamHandler* const handler = handler_;
+      const size_t taken = handler_->OnData(bytes);
+      if (!turn.goes_on()) return false;
+      if (taken == 0 && handler_ == handler && reader_ == nullptr) break;
+      bytes = bytes.substr(taken);
+    }
+    if (!turn.goes_on()) return false;
+  }
+  return true;
+}
+
+bool Stream::DeliverKept(const Turn& turn) {
+  std::string_view bytes = kept();
+  if (!Deliver(turn, bytes)) return false;
+  kept_from_ = kept_.size() - bytes.size();
+  if (bytes.empty()) {
+    DropKept();
+  } else if (bytes.size() < kept_.size() / 4) {
+    // The start of a short frame must not pin the memory of a long one.
+    std::string(bytes).swap(kept_);
+    kept_from_ = 0;
+  }
+  return true;
+}
+
+bool Stream::DeliverEnd(const Turn& turn) {
+  if (!WantsInput()) return true;
+  if (!error_.ok()) {
+    Finish(error_);
+    return false;
+  }
+  while (reader_ != nullptr) {
+    const std::string rest(kept());
+    DropKept();
+    if (rest.empty() && handler_ == nullptr) input_state_ = kEnded;
+    reader_->TakeLast(rest);
+    if (!turn.goes_on()) return false;
+    // One that asks again is told again in a later turn.
+    if (rest.empty() && reader_ != nullptr) return true;
+  }
+  if (input_state_ == kEnded || !WantsInput()) return true;
+  input_state_ = kEnded;
+  if (!closing_) handler_->OnEnd(kept());
+  if (!turn.goes_on()) return false;
+  DropKept();
+  return true;
+}
+
+std::string_view Stream::kept() const {
+  return std::string_view(kept_).substr(kept_from_);
+}
+
+void Stream::DropKept() {
+  std::string().swap(kept_);
+  kept_from_ = 0;
+}
+
+}  // namespace pinwheel
