@@ -28,6 +28,7 @@
 #include "pinwheel/loop/internal/extension.h"
 #include "pinwheel/loop/internal/handle_table.h"
 #include "pinwheel/loop/internal/job.h"
+#include "pinwheel/loop/internal/pacer.h"
 #include "pinwheel/loop/internal/timer_queue.h"
 #include "pinwheel/loop/loop_handle.h"
 #include "pinwheel/loop/platform.h"
@@ -236,6 +237,7 @@ class EventLoop {
   bool RunInbox(Budget budget);
   void RunTimers(internal::TimerQueue& timers, Budget budget);
   void RunLocalTasks(Budget budget);
+  void RunPacedLocalTasks();
   void RunTailTasks();
   void PublishOutbox();
   void FinishIteration(TimePoint start);
@@ -262,6 +264,7 @@ class EventLoop {
   const std::unique_ptr<Selector> selector_;
   mailbox::Inbox& inbox_;
   internal::Extension* extension_ = nullptr;
+  internal::Pacer* pacer_ = nullptr;
   ErrorHandler error_handler_;
   uint64_t random_state_;
   bool closed_ = false;

@@ -29,9 +29,13 @@ void RelaxCpu() {
 class EventLoop::Budget {
  public:
   Budget(EventLoop& loop, Duration time)
+      : Budget(loop, time,
+               loop.pacer_ == nullptr ? loop.options_.max_tasks_per_phase
+                                      : loop.pacer_->PhaseLimit()) {}
+  Budget(EventLoop& loop, Duration time, uint32_t tasks)
       : loop_(loop),
         deadline_(Later(loop.now_, time)),
-        tasks_(loop.options_.max_tasks_per_phase),
+        tasks_(tasks),
         until_check_(NextRound()) {}
 
   // Charges one task. Returns false if it was the last that the phase may run.
@@ -95,7 +99,11 @@ void EventLoop::Iterate(bool may_block) {
     RunTimers(timers_, {*this, task_time});
     RunTimers(background_timers_, {*this, task_time});
   }
-  RunLocalTasks({*this, task_time});
+  if (pacer_ == nullptr) [[likely]] {
+    RunLocalTasks({*this, task_time});
+  } else {
+    RunPacedLocalTasks();
+  }
   if (extension_ != nullptr) extension_->OnSliceEnd();
   PublishOutbox();
   RunTailTasks();
@@ -219,6 +227,14 @@ void EventLoop::RunLocalTasks(Budget budget) {
     }
     ++tasks_run_;
   } while (budget.Spend());
+}
+
+void EventLoop::RunPacedLocalTasks() {
+  for (uint32_t tasks = pacer_->PhaseLimit();
+       tasks > 0 && !(front_.empty() && local_.empty()); --tasks) {
+    pacer_->OnTask(front_.empty() ? local_.front() : front_.front());
+    RunLocalTasks({*this, kForever, 1});
+  }
 }
 
 // A tail task that posts another leaves it for the next iteration.

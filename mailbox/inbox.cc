@@ -138,7 +138,13 @@ Inbox& Inbox::Open(Waker& waker) {
   Inbox& inbox = At(index);
   inbox.waker_ = &waker;
   ++inbox.tenancy_;
-  inbox.received_ = inbox.state_.fetch_and(~kClosed) / kTicket;
+  // Which tickets sample the depth must not depend on earlier tenants.
+  uint64_t state = inbox.state_;
+  do {
+    inbox.received_ =
+        (state / kTicket / kDepthSampleInterval + 1) * kDepthSampleInterval;
+  } while (
+      !inbox.state_.compare_exchange_weak(state, inbox.received() * kTicket));
   inbox.end_ = UINT64_MAX;
   return inbox;
 }

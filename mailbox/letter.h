@@ -100,6 +100,7 @@ class LetterList {
   ~LetterList() { Clear(); }
 
   bool empty() const { return head_ == nullptr; }
+  const Envelope& front() const { return head_->envelope; }
 
   void PushFront(Letter letter) {
     Letter::Node* node = std::exchange(letter.node_, nullptr);

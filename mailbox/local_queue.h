@@ -30,6 +30,12 @@ class LocalQueue {
   // Joins a page of at least one envelope to the back, without copying.
   void Append(Page* page);
 
+  // The envelope that Pop will take.
+  const Envelope& front() const {
+    return *reinterpret_cast<const Envelope*>(
+        read_ == read_end_ ? head_->next->begin() : read_);
+  }
+
   // Takes the front envelope, which stays valid until the next Pop.
   Envelope& Pop() {
     if (read_ == read_end_) [[unlikely]] {

@@ -4,7 +4,8 @@
 
 namespace pinwheel::mailbox {
 
-void Outbox::StartPage(uint32_t inbox) {
+void* Outbox::AllocateInNewPage(uint32_t inbox, size_t bytes) {
+  if (courier_ != nullptr) return courier_->Allocate(inbox, bytes);
   if (inbox >= cursors_.size()) cursors_.resize(inbox + 1);
   // A full page may not leave alone: it could cause mail that overtakes what
   // is still here for other destinations.
@@ -12,6 +13,7 @@ void Outbox::StartPage(uint32_t inbox) {
   auto* page = new Page;
   batches_.push_back({.inbox = &Inbox::At(inbox), .page = page});
   cursors_[inbox] = {.next = page->begin(), .limit = page->limit()};
+  return cursors_[inbox].Take(bytes);
 }
 
 void Outbox::PublishBatches() {

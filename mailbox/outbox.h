@@ -12,6 +12,17 @@
 
 namespace pinwheel::mailbox {
 
+// Takes over an outbox's mail. A simulation passes it on one message at a time.
+class Courier {
+ public:
+  // As Outbox::Allocate and Outbox::Publish.
+  virtual void* Allocate(uint32_t inbox, size_t bytes) = 0;
+  virtual void Publish() = 0;
+
+ protected:
+  ~Courier() = default;
+};
+
 class Outbox {
  public:
   // Hears, now and then, how many parcels are waiting in an inbox.
@@ -23,6 +34,10 @@ class Outbox {
   ~Outbox() { Publish(); }
 
   void set_depth_observer(DepthObserver observer) { observer_ = observer; }
+  DepthObserver depth_observer() const { return observer_; }
+
+  // The outbox must be empty, and then stays so.
+  void set_courier(Courier* courier) { courier_ = courier; }
 
   bool empty() const { return batches_.empty(); }
 
@@ -30,7 +45,7 @@ class Outbox {
   // once.
   void* Allocate(uint32_t inbox, size_t bytes) {
     if (inbox >= cursors_.size() || !cursors_[inbox].Fits(bytes)) [[unlikely]] {
-      StartPage(inbox);
+      return AllocateInNewPage(inbox, bytes);
     }
     return cursors_[inbox].Take(bytes);
   }
@@ -38,6 +53,7 @@ class Outbox {
   // Sends everything collected. Mail for a closed inbox is dropped.
   void Publish() {
     while (!empty()) PublishBatches();
+    if (courier_ != nullptr) courier_->Publish();
   }
 
  private:
@@ -47,12 +63,13 @@ class Outbox {
     Inbox::Ticket ticket;
   };
 
-  void StartPage(uint32_t inbox);
+  void* AllocateInNewPage(uint32_t inbox, size_t bytes);
   void PublishBatches();
 
   std::vector<Cursor> cursors_;  // By inbox index.
   std::vector<Batch> batches_;
   DepthObserver observer_ = nullptr;
+  Courier* courier_ = nullptr;
 };
 
 }  // namespace pinwheel::mailbox

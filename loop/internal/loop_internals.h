@@ -47,8 +47,15 @@ class LoopInternals {
     return loop_.timers_.size() + loop_.background_timers_.size();
   }
   size_t channel_count() const { return loop_.channels_.size(); }
+  const internal::List<internal::JobState>& jobs() const { return loop_.jobs_; }
 
   // For driving a loop by hand, in place of Run.
+
+  using Entry = EventLoop::Entry;
+
+  void SetPacer(internal::Pacer* pacer) { loop_.pacer_ = pacer; }
+  Selector& selector() { return *loop_.selector_; }
+  bool closed() const { return loop_.closed_; }
 
   // Runs one iteration without blocking. Returns false if the loop has closed.
   bool Step();
