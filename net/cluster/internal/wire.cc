@@ -1,0 +1,118 @@
+#include "pinwheel/net/cluster/internal/wire.h"
+
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/message_lite.h"
+#include "pinwheel/net/cluster/internal/big_endian.h"
+
+namespace pinwheel::internal {
+namespace {
+
+constexpr size_t kHeaderBytes = 32;
+// One long frame must not pin its memory for the life of a link.
+constexpr size_t kKeptBufferBytes = size_t{64} << 10;
+constexpr size_t kMaxErrorBytes = 2048;
+
+}  // namespace
+
+bool ParseFrame(std::string_view bytes, WireFrame& frame) {
+  if (bytes.size() < kHeaderBytes) return false;
+  const char* at = bytes.data();
+  frame.kind = static_cast<FrameKind>(TakeNumber<uint8_t>(at));
+  const size_t type_size = TakeNumber<uint8_t>(at);
+  const size_t key_size = TakeNumber<uint16_t>(at);
+  frame.timeout_ms = TakeNumber<uint32_t>(at);
+  frame.incarnation = TakeNumber<uint64_t>(at);
+  frame.target = TakeNumber<uint64_t>(at);
+  frame.call = TakeNumber<uint64_t>(at);
+  if (kHeaderBytes + type_size + key_size > bytes.size()) return false;
+  frame.type = {at, type_size};
+  frame.key = {at + type_size, key_size};
+  frame.body = bytes.substr(kHeaderBytes + type_size + key_size);
+  return true;
+}
+
+absl::Status FrameEncoder::Encode(const WireFrame& frame,
+                                  std::string_view& bytes) {
+  if (frame.type.size() > UINT8_MAX || frame.key.size() > UINT16_MAX) {
+    return absl::InvalidArgumentError(
+        "a type's name may have 255 bytes, and an actor's name 65535");
+  }
+  const size_t size = kHeaderBytes + frame.type.size() + frame.key.size() +
+                      (frame.message != nullptr ? frame.message->ByteSizeLong()
+                                                : frame.body.size());
+  if (size > kMaxFrameBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("a frame for ", Quoted(frame.type), " needs ", size,
+                     " bytes, and the limit is ", kMaxFrameBytes));
+  }
+  const size_t total = sizeof(uint32_t) + size;
+  if (buffer_.size() < total ||
+      buffer_.size() > std::max(2 * total, kKeptBufferBytes)) {
+    std::string(total, '\0').swap(buffer_);
+  }
+  char* at = buffer_.data();
+  PutNumber<uint32_t>(at, size);
+  PutNumber(at, static_cast<uint8_t>(frame.kind));
+  PutNumber<uint8_t>(at, frame.type.size());
+  PutNumber<uint16_t>(at, frame.key.size());
+  PutNumber(at, frame.timeout_ms);
+  PutNumber(at, frame.incarnation);
+  PutNumber(at, frame.target);
+  PutNumber(at, frame.call);
+  at = std::copy(frame.type.begin(), frame.type.end(), at);
+  at = std::copy(frame.key.begin(), frame.key.end(), at);
+  if (frame.message != nullptr) {
+    frame.message->SerializeWithCachedSizesToArray(
+        reinterpret_cast<uint8_t*>(at));
+  } else {
+    std::copy(frame.body.begin(), frame.body.end(), at);
+  }
+  bytes = {buffer_.data(), total};
+  return absl::OkStatus();
+}
+
+WireFrame ErrorFrame(uint64_t call, const absl::Status& error) {
+  return {.kind = FrameKind::kError,
+          .target = static_cast<uint64_t>(error.code()),
+          .call = call,
+          .body = {error.message().data(),
+                   std::min(error.message().size(), kMaxErrorBytes)}};
+}
+
+absl::Status ErrorIn(const WireFrame& frame) {
+  constexpr auto kLast =
+      static_cast<uint64_t>(absl::StatusCode::kUnauthenticated);
+  const bool known = frame.target != 0 && frame.target <= kLast;
+  return {known ? static_cast<absl::StatusCode>(frame.target)
+                : absl::StatusCode::kUnknown,
+          AbslView(frame.body)};
+}
+
+absl::Status CheckHello(const WireFrame& frame, std::string_view cluster) {
+  if (frame.kind != FrameKind::kHello || frame.type != kWireMagic) {
+    return absl::FailedPreconditionError("the peer is not a Pinwheel node");
+  }
+  if (frame.target != kWireVersion) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("one node speaks version ", frame.target,
+                     " of the protocol, and the other version ", kWireVersion));
+  }
+  if (frame.key != cluster) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("one node belongs to the cluster ", Quoted(frame.key),
+                     ", and the other to ", Quoted(cluster)));
+  }
+  return absl::OkStatus();
+}
+
+std::string Quoted(std::string_view text) {
+  constexpr size_t kShown = 100;
+  return absl::StrCat(
+      "\"", absl::Utf8SafeCHexEscape(AbslView(text.substr(0, kShown))),
+      text.size() > kShown ? "...\"" : "\"");
+}
+
+}  // namespace pinwheel::internal
