@@ -37,6 +37,27 @@ SocketAddress AddressBy(int (*call)(int, sockaddr*, socklen_t*), int fd) {
   return {address, size};
 }
 
+// The headers of as many slots as one system call takes.
+struct DatagramHeaders {
+  static constexpr size_t kCapacity = 64;
+
+  explicit DatagramHeaders(std::span<const DatagramSlot> slots)
+      : count(std::min(slots.size(), kCapacity)) {
+    for (size_t i = 0; i < count; ++i) {
+      pieces[i] = {slots[i].bytes.data(), slots[i].bytes.size()};
+      headers[i] = {
+          .msg_hdr = {.msg_name = const_cast<sockaddr*>(slots[i].peer.data()),
+                      .msg_namelen = slots[i].peer.size(),
+                      .msg_iov = &pieces[i],
+                      .msg_iovlen = 1}};
+    }
+  }
+
+  size_t count;
+  std::array<iovec, kCapacity> pieces;
+  std::array<mmsghdr, kCapacity> headers;
+};
+
 class EpollSelector final : public Selector {
  public:
   EpollSelector()
@@ -155,6 +176,28 @@ ssize_t Platform::Write(int fd, std::span<const iovec> pieces) {
   const msghdr message = {.msg_iov = const_cast<iovec*>(pieces.data()),
                           .msg_iovlen = pieces.size()};
   return OrErrno(sendmsg(fd, &message, MSG_NOSIGNAL));
+}
+
+int Platform::ReceiveDatagrams(int fd, std::span<DatagramSlot> slots) {
+  DatagramHeaders batch(slots);
+  std::array<sockaddr_storage, DatagramHeaders::kCapacity> peers;
+  for (size_t i = 0; i < batch.count; ++i) {
+    batch.headers[i].msg_hdr.msg_name = &peers[i];
+    batch.headers[i].msg_hdr.msg_namelen = sizeof(peers[i]);
+  }
+  const int count =
+      OrErrno(recvmmsg(fd, batch.headers.data(), batch.count, 0, nullptr));
+  for (int i = 0; i < count; ++i) {
+    slots[i] = {slots[i].bytes.first(batch.headers[i].msg_len),
+                {reinterpret_cast<const sockaddr*>(&peers[i]),
+                 batch.headers[i].msg_hdr.msg_namelen}};
+  }
+  return count;
+}
+
+int Platform::SendDatagrams(int fd, std::span<const DatagramSlot> slots) {
+  DatagramHeaders batch(slots);
+  return OrErrno(sendmmsg(fd, batch.headers.data(), batch.count, MSG_NOSIGNAL));
 }
 
 int Platform::Shutdown(int fd, int how) { return OrErrno(shutdown(fd, how)); }

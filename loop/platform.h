@@ -48,6 +48,12 @@ class Selector : public mailbox::Waker {
   virtual std::span<const Event> Poll(Duration timeout) = 0;
 };
 
+// One datagram of a batch, and where it comes from or goes to.
+struct DatagramSlot {
+  std::span<char> bytes;
+  SocketAddress peer;
+};
+
 // Shared by any number of loops, so it is called from many threads.
 class Platform {
  public:
@@ -70,6 +76,10 @@ class Platform {
   virtual int Connect(int fd, const SocketAddress& address);
   virtual ssize_t Read(int fd, std::span<char> buffer);
   virtual ssize_t Write(int fd, std::span<const iovec> pieces);
+  // recvmmsg and sendmmsg: they return how many slots they have done. Receiving
+  // shortens `bytes` to the datagram.
+  virtual int ReceiveDatagrams(int fd, std::span<DatagramSlot> slots);
+  virtual int SendDatagrams(int fd, std::span<const DatagramSlot> slots);
   virtual int Shutdown(int fd, int how);
   virtual int Close(int fd);
   virtual int SetOption(int fd, int level, int name, const void* value,
