@@ -1,0 +1,81 @@
+// An HTTP/1.1 client that keeps its connections open between requests.
+//
+//   HttpClient client;
+//   absl::StatusOr<HttpResponse> page = co_await client.Get(url);
+//
+//   absl::StatusOr<HttpResponse> feed = co_await client.Open({.url = url});
+//   BodyPiece piece = co_await feed->stream.Next();
+//
+// Any response is a success, whatever its status, and a redirect is not
+// followed. Cancelling a request closes its connection.
+
+#ifndef PINWHEEL_NET_HTTP_CLIENT_H_
+#define PINWHEEL_NET_HTTP_CLIENT_H_
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "pinwheel/loop/clock.h"
+#include "pinwheel/loop/task.h"
+#include "pinwheel/net/dialer.h"
+#include "pinwheel/net/http/message.h"
+#include "pinwheel/net/tls/tls.h"
+
+namespace pinwheel {
+namespace internal {
+class ConnectionPool;
+}  // namespace internal
+
+struct HttpClientOptions {
+  // For https. By default the system's authorities are trusted.
+  std::optional<TlsContext> tls;
+  // The URL's scheme decides `dial.stream.transport`.
+  DialOptions dial;
+  // From the start of a request until its result. While a request's body is
+  // being streamed it is, instead, how long the server may take none of it.
+  Duration timeout = std::chrono::seconds(30);
+  size_t max_head_bytes = size_t{64} << 10;
+  // Open has no such limit.
+  size_t max_body_bytes = size_t{64} << 20;
+  // How many unused connections to keep for each server, and for how long.
+  size_t max_idle_connections = 64;
+  Duration idle_timeout = std::chrono::seconds(30);
+};
+
+// It belongs to the loop on which it is first used, and its connections keep
+// that loop alive. Requests may overlap, each on a connection of its own, and
+// may outlive the client.
+class HttpClient {
+ public:
+  explicit HttpClient(HttpClientOptions options = {});
+  HttpClient(HttpClient&&) = default;
+  HttpClient& operator=(HttpClient&&) = default;
+
+  // Gives the response with its whole body. If a kept connection turns out to
+  // be dead, an idempotent request is sent once more on a new one. After any
+  // other failure the server may or may not have acted on the request.
+  Task<absl::StatusOr<HttpResponse>> Fetch(
+      HttpRequest request, std::optional<Duration> timeout = {}) const;
+  // The same, but gives the response when its head has arrived, with the body
+  // in `stream`. No timeout applies to that. Dropping it before its end closes
+  // the connection.
+  Task<absl::StatusOr<HttpResponse>> Open(
+      HttpRequest request, std::optional<Duration> timeout = {}) const;
+
+  Task<absl::StatusOr<HttpResponse>> Get(std::string url) const;
+  Task<absl::StatusOr<HttpResponse>> Post(std::string url,
+                                          std::string_view content_type,
+                                          std::string body) const;
+
+ private:
+  std::shared_ptr<internal::ConnectionPool> pool_;
+};
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_NET_HTTP_CLIENT_H_

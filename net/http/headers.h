@@ -1,0 +1,103 @@
+// The header fields of a request or a response, in order. The letter case of a
+// name does not matter.
+//
+//   HttpHeaders headers = {{"Accept", "text/plain"}};
+//   headers.Add("Cookie", "a=1");
+//   for (const auto& [name, value] : headers) Print(name, value);
+
+#ifndef PINWHEEL_NET_HTTP_HEADERS_H_
+#define PINWHEEL_NET_HTTP_HEADERS_H_
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "pinwheel/net/http/internal/text.h"
+
+namespace pinwheel {
+namespace internal {
+class HeaderText;
+}  // namespace internal
+
+// The views that it gives are valid until it is changed, moved or destroyed.
+class HttpHeaders {
+ public:
+  struct Field {
+    std::string_view name;
+    std::string_view value;
+  };
+
+  class iterator {
+   public:
+    explicit iterator(std::string_view rest) : rest_(rest) {}
+    Field operator*() const;
+    iterator& operator++() {
+      internal::TakeUntil(rest_, '\n');
+      return *this;
+    }
+    bool operator==(const iterator& other) const {
+      return rest_.size() == other.rest_.size();
+    }
+
+   private:
+    std::string_view rest_;
+  };
+
+  HttpHeaders() = default;
+  HttpHeaders(std::initializer_list<Field> fields);
+
+  // A name that is no token, or a value with a line break or another control
+  // character, is not added. It sets status(), and the message is never sent.
+  void Add(std::string_view name, std::string_view value);
+  // Replaces every field of that name.
+  void Set(std::string_view name, std::string_view value);
+  void Remove(std::string_view name);
+
+  // The value of the first field of that name.
+  std::optional<std::string_view> Get(std::string_view name) const;
+  // Whether a field of that name has `item` in its comma-separated list, in any
+  // letter case.
+  bool Lists(std::string_view name, std::string_view item) const;
+
+  iterator begin() const { return iterator(text_); }
+  iterator end() const { return iterator({}); }
+  const absl::Status& status() const { return status_; }
+
+ private:
+  friend class internal::HeaderText;
+
+  // "Name: value\r\n" for each field.
+  internal::PooledString text_;
+  absl::Status status_;
+  // False if no field is one that a sender has to look at.
+  bool needs_review_ = false;
+};
+
+namespace internal {
+
+// The way in for text that is known to be well formed, and the way out.
+class HeaderText {
+ public:
+  static void Assign(HttpHeaders& headers, std::string_view text) {
+    headers.text_ = text;
+    headers.needs_review_ = true;
+  }
+  // For fields of which none concerns the connection or the body's length.
+  static void AssignPlain(HttpHeaders& headers, std::string_view text) {
+    headers.text_ = text;
+  }
+  static std::string_view Of(const HttpHeaders& headers) {
+    return headers.text_;
+  }
+  static bool NeedsReview(const HttpHeaders& headers) {
+    return headers.needs_review_;
+  }
+  // Whether it is for the sender, and not the user, to write this field.
+  static bool IsFraming(std::string_view name);
+};
+
+}  // namespace internal
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_NET_HTTP_HEADERS_H_

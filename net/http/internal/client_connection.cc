@@ -1,0 +1,129 @@
+#include "pinwheel/net/http/internal/client_connection.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/net/http/internal/traceparent.h"
+#include "pinwheel/net/http/internal/writer.h"
+
+namespace pinwheel::internal {
+namespace {
+
+absl::StatusOr<TlsContext> SystemTls() {
+  static const auto* const kContext =
+      new absl::StatusOr<TlsContext>(TlsContext::Client({}));
+  return *kContext;
+}
+
+bool ExpectsBody(const std::string& method) {
+  return method == "POST" || method == "PUT" || method == "PATCH";
+}
+
+void AppendDefault(HttpWriter& writer, const HttpHeaders& headers,
+                   std::string_view name, std::string_view value) {
+  if (headers.Get(name)) return;
+  for (const std::string_view part : {name, {": "}, value, {"\r\n"}}) {
+    writer.Append(part);
+  }
+}
+
+}  // namespace
+
+absl::Status CheckRequest(const HttpRequest& request) {
+  if (IsToken(request.method)) return request.headers.status();
+  return absl::InvalidArgumentError(Quote(request.method) +
+                                    " cannot be the method of a request");
+}
+
+Task<absl::StatusOr<std::unique_ptr<ClientConnection>>> ClientConnection::Dial(
+    const Url& url, const HttpClientOptions& options, TimePoint deadline) {
+  DialOptions dial = options.dial;
+  dial.stream.transport = nullptr;
+  if (url.secure && options.tls) {
+    dial.stream.transport = *options.tls;
+  } else if (url.secure) {
+    dial.stream.transport = co_await OrReturn(SystemTls());
+  }
+  dial.timeout = std::min(dial.timeout, deadline - EventLoop::Here().Now());
+  dial.stream.write_timeout =
+      std::min(dial.stream.write_timeout, options.timeout);
+  absl::StatusOr<Socket> socket = co_await pinwheel::Dial(url.address, dial);
+  // A handler that passes this on must not turn an unknown host into a 404.
+  if (absl::IsNotFound(socket.status())) {
+    co_return absl::UnavailableError(socket.status().message());
+  }
+  if (!socket.ok()) co_return socket.status();
+  auto connection = std::make_unique<ClientConnection>(options);
+  connection->stream().Open(*std::move(socket), dial.stream);
+  co_return connection;
+}
+
+ClientConnection::ClientConnection(const HttpClientOptions& options)
+    : TimerBase(EventLoop::Here()),
+      stream_(std::make_unique<Stream>(loop())),
+      parser_(options.max_head_bytes),
+      reader_(*stream_, parser_) {}
+
+Task<absl::StatusOr<HttpResponse>> ClientConnection::Send(
+    const Url& url, const HttpRequest& request, TimePoint deadline) {
+  const TimePoint began = loop().Now();
+  const absl::Status written = co_await Write(url, request);
+  // A server that has stopped reading may have said why.
+  if (!written.ok() && stream_->writable()) co_return written;
+  StartAt(Later(deadline, loop().Now() - began));
+
+  const auto kind = request.method == "HEAD" ? HttpParser::kResponseToHead
+                                             : HttpParser::kResponse;
+  HttpResponse response;
+  do {
+    co_await OrReturn(co_await reader_.ReadResponseHead(kind, response));
+  } while (response.status / 100 == 1 && response.status != 101);
+  must_close_ = response.status == 101 || request.method == "CONNECT" ||
+                request.headers.Lists("Connection", "close");
+  co_return response;
+}
+
+Task<absl::Status> ClientConnection::Write(const Url& url,
+                                           const HttpRequest& request) {
+  const HttpHeaders& headers = request.headers;
+  HttpWriter writer(*stream_);
+  writer.Append(request.method);
+  writer.Append(" ");
+  writer.Append(url.target);
+  writer.Append(" HTTP/1.1\r\n");
+  AppendDefault(writer, headers, "Host", url.authority);
+  AppendDefault(writer, headers, "User-Agent", "Pinwheel");
+  if (const TraceContext* trace = LoopInternals(loop()).activity().trace) {
+    AppendDefault(writer, headers, "traceparent", FormatTraceparent(*trace));
+  }
+  writer.AppendFields(headers);
+  if (headers.Lists("Connection", "close")) {
+    writer.Append("Connection: close\r\n");
+  } else if (headers.Get("Upgrade")) {
+    writer.Append("Connection: Upgrade\r\n");
+  }
+  if (!request.stream) {
+    if (!request.body.empty() || ExpectsBody(request.method)) {
+      writer.DeclareLength(request.body.size());
+    }
+  } else if (const auto length = StatedLength(headers, request.body)) {
+    writer.DeclareLength(*length);
+  } else {
+    writer.DeclareChunked();
+  }
+  writer.Write(request.body);
+  if (!request.stream) co_return absl::OkStatus();
+  co_return co_await writer.WriteRest(request.stream);
+}
+
+bool ClientConnection::reusable() const {
+  return !must_close_ && reader_.reusable() && stream_->writable() &&
+         stream_->unsent() == 0;
+}
+
+void ClientConnection::OnTimer() {
+  stream_->Abort(absl::DeadlineExceededError("the response took too long"));
+}
+
+}  // namespace pinwheel::internal

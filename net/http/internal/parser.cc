@@ -1,0 +1,262 @@
+#include "pinwheel/net/http/internal/parser.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "pinwheel/mailbox/pool.h"
+#include "pinwheel/net/http/internal/text.h"
+
+// Beast 1.81 asserts, wrongly, that an empty chunked body never arrives with
+// its last byte apart from the rest. The code after that assertion is right.
+#define BOOST_DISABLE_ASSERTS
+#include "boost/beast/http/basic_parser.hpp"
+#include "boost/beast/http/status.hpp"
+
+namespace pinwheel::internal {
+namespace {
+
+namespace beast = boost::beast;
+namespace http = beast::http;
+
+constexpr HttpFault kAmbiguousLength = {400, "the body's length is ambiguous"};
+
+HttpFault Translate(const beast::error_code& error) {
+  switch (static_cast<http::error>(error.value())) {
+    case http::error::bad_method:
+    case http::error::bad_target:
+    case http::error::bad_status:
+    case http::error::bad_reason:
+      return {400, "the first line is malformed"};
+    case http::error::bad_version:
+      return {400, "the first line does not name HTTP/1.1 or HTTP/1.0"};
+    case http::error::bad_content_length:
+      return {400, "Content-Length is malformed, or joins Transfer-Encoding"};
+    case http::error::multiple_content_length:
+    case http::error::bad_transfer_encoding:
+      return kAmbiguousLength;
+    case http::error::bad_chunk:
+    case http::error::bad_chunk_extension:
+      return {400, "a chunk is malformed"};
+    case http::error::bad_line_ending:
+      return {400, "lines must end in CRLF"};
+    case http::error::partial_message:
+      return {400, "the body ends early"};
+    default:
+      return {400, "a header is malformed"};
+  }
+}
+
+}  // namespace
+
+// Beast's parser is good for one message, and its type depends on the kind.
+class HttpParser::Message : public mailbox::Pooled {
+ public:
+  virtual ~Message() = default;
+
+  virtual HttpFault ParseHead(std::string_view text, HttpHead& head) = 0;
+  virtual HttpFault ParseBody(std::string_view& input, std::string& body) = 0;
+  virtual HttpFault ParseEnd() = 0;
+  virtual bool done() const = 0;
+};
+
+template <bool kIsRequest>
+class HttpParser::BeastMessage final : public Message,
+                                       http::basic_parser<kIsRequest> {
+ public:
+  explicit BeastMessage(bool skip_body) {
+    this->header_limit(std::numeric_limits<uint32_t>::max());
+    this->body_limit(std::numeric_limits<uint64_t>::max());
+    this->skip(skip_body);
+  }
+
+  HttpFault ParseHead(std::string_view text, HttpHead& head) override {
+    beast::error_code error;
+    head_ = &head;
+    this->put(boost::asio::const_buffer(text.data(), text.size()), error);
+    head_ = nullptr;
+    if (error) return Translate(error);
+    // Beast ignores a coding that it does not know, and so would take the body
+    // for the next message.
+    if (codings_ != 0 && (!this->chunked() || !head.is_1_1)) {
+      return kAmbiguousLength;
+    }
+    if (has_other_coding_) {
+      return {501, "the only transfer coding is \"chunked\""};
+    }
+    head.keep_alive = this->keep_alive();
+    if (const auto length = this->content_length()) {
+      head.content_length = *length;
+    }
+    const size_t fields_from = text.find('\n') + 1;
+    head.fields = text.substr(fields_from, text.size() - 2 - fields_from);
+    this->eager(true);
+    return {};
+  }
+
+  HttpFault ParseBody(std::string_view& input, std::string& body) override {
+    beast::error_code error;
+    body_ = &body;
+    input.remove_prefix(this->put(
+        boost::asio::const_buffer(input.data(), input.size()), error));
+    if (has_broken_chunk_line_) return Translate(http::error::bad_chunk);
+    if (!error || error == http::error::need_more) return {};
+    return Translate(error);
+  }
+
+  HttpFault ParseEnd() override {
+    beast::error_code error;
+    this->put_eof(error);
+    return error ? Translate(error) : HttpFault();
+  }
+
+  bool done() const override { return this->is_done(); }
+
+ private:
+  using Error = beast::error_code;
+  using Text = beast::string_view;
+
+  void on_request_impl(http::verb /*verb*/, Text method, Text target,
+                       int version, Error& /*error*/) override {
+    head_->method = method;
+    head_->target = target;
+    head_->is_1_1 = version == 11;
+  }
+
+  void on_response_impl(int status, Text /*reason*/, int version,
+                        Error& /*error*/) override {
+    head_->status = status;
+    head_->is_1_1 = version == 11;
+  }
+
+  void on_field_impl(http::field field, Text name, Text value,
+                     Error& /*error*/) override {
+    if (head_ == nullptr) return;  // A trailer must not pass for a header.
+    if (field == http::field::host) {
+      ++head_->host_count;
+    } else if (field == http::field::expect) {
+      head_->expect = value;
+    } else if (field == http::field::transfer_encoding) {
+      has_other_coding_ = ++codings_ > 1 || !SameIgnoringCase(value, "chunked");
+    } else if (SameIgnoringCase(name, "traceparent")) {
+      head_->traceparent = value;
+    }
+  }
+
+  size_t on_body_impl(Text bytes, Error& /*error*/) override {
+    body_->append(bytes.data(), bytes.size());
+    return bytes.size();
+  }
+
+  size_t on_chunk_body_impl(uint64_t /*left*/, Text bytes,
+                            Error& error) override {
+    return on_body_impl(bytes, error);
+  }
+
+  // Beast allows a line feed between quotes, where a proxy may end the line.
+  void on_chunk_header_impl(uint64_t /*size*/, Text extensions,
+                            Error& /*error*/) override {
+    if (extensions.find('\n') != Text::npos) has_broken_chunk_line_ = true;
+  }
+
+  void on_header_impl(Error& /*error*/) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>& /*length*/,
+                         Error& /*error*/) override {}
+  void on_finish_impl(Error& /*error*/) override {}
+
+  HttpHead* head_ = nullptr;
+  std::string* body_ = nullptr;
+  int codings_ = 0;
+  bool has_other_coding_ = false;
+  bool has_broken_chunk_line_ = false;
+};
+
+HttpParser::HttpParser(size_t max_head_bytes)
+    : max_head_bytes_(max_head_bytes) {}
+
+HttpParser::~HttpParser() = default;
+
+bool HttpParser::Refuse(HttpFault fault) {
+  fault_ = fault;
+  return false;
+}
+
+// The size of the head, or zero. Beast gets only whole heads, so that every
+// view in an HttpHead is of one input.
+size_t HttpParser::FindHead(std::string_view input) {
+  const std::string_view text = input.substr(0, max_head_bytes_);
+  for (size_t end = text.find('\n', searched_); end != std::string_view::npos;
+       end = text.find('\n', end + 1)) {
+    if (text[end - 1] != '\r') {
+      fault_ = Translate(http::error::bad_line_ending);
+      return 0;
+    }
+    if (text[end - 2] == '\n') return end + 1;
+    if (end + 1 < text.size() && absl::ascii_isblank(text[end + 1])) {
+      fault_ = {400, "a header line must not begin with white space"};
+      return 0;
+    }
+  }
+  if (text.size() == max_head_bytes_) {
+    fault_ = text.find('\n') == std::string_view::npos
+                 ? HttpFault{414, "the first line is too long"}
+                 : HttpFault{431, "the headers are too large"};
+  }
+  searched_ = text.size() - 1;
+  return 0;
+}
+
+bool HttpParser::ReadHead(Kind kind, std::string_view& input, HttpHead& head) {
+  while (input.starts_with('\r') || input.starts_with('\n')) {
+    input.remove_prefix(1);
+  }
+  if (input.empty() || fault_) return false;
+  if (!absl::ascii_isgraph(input.front())) {
+    constexpr char kTlsHandshake = 22;
+    return Refuse({400, input.front() == kTlsHandshake
+                            ? "this is TLS, where plain HTTP was expected"
+                            : "this is not HTTP"});
+  }
+  const size_t size = FindHead(input);
+  if (size == 0) return false;
+  searched_ = 0;
+
+  if (kind == kRequest) {
+    message_ = std::make_unique<BeastMessage<true>>(false);
+  } else {
+    message_ = std::make_unique<BeastMessage<false>>(kind == kResponseToHead);
+  }
+  const HttpFault fault = message_->ParseHead(input.substr(0, size), head);
+  if (fault) return Refuse(fault);
+  input.remove_prefix(size);
+  if (message_->done()) message_ = nullptr;
+  return true;
+}
+
+bool HttpParser::ReadBody(std::string_view& input, std::string& body) {
+  if (input.empty() || fault_) return false;
+  if (const HttpFault fault = message_->ParseBody(input, body)) {
+    return Refuse(fault);
+  }
+  if (message_->done()) {
+    message_ = nullptr;
+  } else if (input.size() >= max_head_bytes_) {
+    fault_ = {431, "a chunk's size line or the trailer is too large"};
+  }
+  return !in_body();
+}
+
+bool HttpParser::ReadEnd() {
+  if (const HttpFault fault = message_->ParseEnd()) return Refuse(fault);
+  message_ = nullptr;
+  return true;
+}
+
+std::string_view ReasonPhrase(int status) {
+  const http::status known = http::int_to_status(status);
+  if (known == http::status::unknown) return "";
+  return http::obsolete_reason(known);
+}
+
+}  // namespace pinwheel::internal

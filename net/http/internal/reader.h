@@ -1,0 +1,43 @@
+// Runs an HttpParser over a Stream, for a coroutine. What follows the message
+// stays in the stream.
+
+#ifndef PINWHEEL_NET_HTTP_INTERNAL_READER_H_
+#define PINWHEEL_NET_HTTP_INTERNAL_READER_H_
+
+#include "absl/status/status.h"
+#include "pinwheel/loop/task.h"
+#include "pinwheel/net/http/internal/parser.h"
+#include "pinwheel/net/http/message.h"
+#include "pinwheel/net/stream.h"
+
+namespace pinwheel::internal {
+
+// A fault of the message is kDataLoss.
+class HttpReader {
+ public:
+  HttpReader(Stream& stream, HttpParser& parser)
+      : stream_(stream), parser_(parser) {}
+
+  // Sets the status and the headers.
+  Task<absl::Status> ReadResponseHead(HttpParser::Kind kind,
+                                      HttpResponse& response);
+  Task<BodyPiece> ReadPiece();
+
+  // Whether the last response has ended, with nothing after it, and allows
+  // another request.
+  bool reusable() const {
+    return keep_alive_ && !has_surplus_ && !parser_.in_body();
+  }
+
+ private:
+  absl::Status Explain(const absl::Status& read) const;
+
+  Stream& stream_;
+  HttpParser& parser_;
+  bool keep_alive_ = false;
+  bool has_surplus_ = false;
+};
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_NET_HTTP_INTERNAL_READER_H_

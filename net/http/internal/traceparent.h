@@ -1,0 +1,21 @@
+// The header of W3C Trace Context.
+
+#ifndef PINWHEEL_NET_HTTP_INTERNAL_TRACEPARENT_H_
+#define PINWHEEL_NET_HTTP_INTERNAL_TRACEPARENT_H_
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "pinwheel/loop/internal/activity.h"
+
+namespace pinwheel::internal {
+
+// Nothing for a malformed value, which the standard says to ignore.
+std::optional<TraceContext> ParseTraceparent(std::string_view text);
+
+std::string FormatTraceparent(const TraceContext& trace);
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_NET_HTTP_INTERNAL_TRACEPARENT_H_
