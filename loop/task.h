@@ -148,11 +148,9 @@ using Outcome = std::conditional_t<
     kIsFallible<T>, T,
     std::conditional_t<std::is_void_v<T>, absl::Status, absl::StatusOr<T>>>;
 
-inline const absl::Status& StatusOf(const absl::Status& status) {
-  return status;
-}
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 template <typename T>
-const absl::Status& StatusOf(const absl::StatusOr<T>& result) {
+absl::Status StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
