@@ -73,7 +73,12 @@ EventLoop::EventLoop(LoopOptions options)
 
 EventLoop::~EventLoop() {
   Close();
-  // Anything here was added after the loop had closed.
+  // Anything here was added after the loop had closed. It goes while the loop
+  // is still whole, because its destructors may call the loop.
+  if (HasLocalTasks()) {
+    const Entry entry(*this);
+    DropWork();
+  }
   channels_.ForEach([](Channel& channel) { channel.Close(); });
   timers_.Clear();
   background_timers_.Clear();
@@ -94,7 +99,11 @@ void EventLoop::Close() {
   closed_ = true;
   inbox_.Close();
   if (extension_ != nullptr) extension_->OnClose();
-  // Destructors may queue more.
+  DropWork();
+}
+
+// Destructors may queue more.
+void EventLoop::DropWork() {
   do {
     internal::Job::CancelAll(jobs_);
     owned_timers_.ForEach([](OwnedTimer& timer) { timer.Dispose(); });

@@ -245,6 +245,7 @@ class EventLoop {
   // Hands the exception being handled to the error handler.
   void ReportException(std::string_view context);
   void Close();
+  void DropWork();
 
   static inline constinit thread_local EventLoop* current_ = nullptr;
 

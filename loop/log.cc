@@ -42,8 +42,10 @@ class Logger {
   }
 
   void SetSink(LogSink sink) {
+    if (!sink) sink = &WriteToStandardError;
+    // The old sink dies after the lock is released, since its captures may log.
     const std::lock_guard lock(mutex_);
-    sink_ = sink ? std::move(sink) : &WriteToStandardError;
+    std::swap(sink_, sink);
     windows_ = {};
   }
 

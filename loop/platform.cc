@@ -144,6 +144,10 @@ std::unique_ptr<Selector> Platform::NewSelector() {
   return std::make_unique<EpollSelector>();
 }
 
+bool Platform::TakeBlockingJob(absl::AnyInvocable<void()>& /*job*/) {
+  return false;
+}
+
 int Platform::Socket(int family, int type) {
   return OrErrno(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }

@@ -17,6 +17,7 @@
 #include <memory>
 #include <span>
 
+#include "absl/functional/any_invocable.h"
 #include "pinwheel/loop/clock.h"
 #include "pinwheel/loop/socket_address.h"
 #include "pinwheel/mailbox/inbox.h"
@@ -65,6 +66,10 @@ class Platform {
   virtual uint64_t RandomSeed();
   // Throws std::system_error if the process is out of descriptors.
   virtual std::unique_ptr<Selector> NewSelector();
+  // Offered each job of a BlockingPool, on the loop that awaits it. The system
+  // declines, and the pool's threads run the job. A simulation moves it away,
+  // returns true, and calls it once when it sees fit.
+  virtual bool TakeBlockingJob(absl::AnyInvocable<void()>& job);
 
   // Each call below is the system call of that name, except that it returns a
   // negated errno on failure. Sockets are non-blocking and closed on exec, and

@@ -38,7 +38,8 @@ bool LoopInternals::Step() {
 TimePoint LoopInternals::NextWork() {
   if (loop_.closed_) return TimePoint::max();
   if (loop_.stop_requested_ || loop_.HasLocalTasks() ||
-      loop_.inbox_.pending() || loop_.timers_.has_unanchored()) {
+      loop_.inbox_.pending() || loop_.timers_.has_unanchored() ||
+      loop_.background_timers_.has_unanchored()) {
     return TimePoint::min();
   }
   return loop_.NextDeadline();

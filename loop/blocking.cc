@@ -1,0 +1,190 @@
+#include "pinwheel/loop/blocking.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <stdexcept>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/loop/log.h"
+
+namespace pinwheel {
+namespace internal {
+namespace {
+
+// A new thread inherits the name of the loop that started it, and its CPU.
+void LeaveLoopIdentity() {
+  pthread_setname_np(pthread_self(), "pw-blocking");
+  cpu_set_t cpus;
+  if (sched_getaffinity(getpid(), sizeof(cpus), &cpus) == 0) {
+    sched_setaffinity(0, sizeof(cpus), &cpus);
+  }
+}
+
+absl::Status PoolGone() {
+  return absl::CancelledError("the blocking pool was destroyed");
+}
+
+}  // namespace
+
+// A pool's state. Awaiters share it, so they may outlive the pool.
+class BlockingQueue {
+ public:
+  explicit BlockingQueue(BlockingPoolOptions options) : options_(options) {
+    if (options.max_threads == 0) {
+      throw std::invalid_argument("BlockingPoolOptions::max_threads is zero");
+    }
+  }
+
+  absl::Status Add(const std::shared_ptr<BlockingJob>& job) {
+    std::unique_lock lock(mutex_);
+    if (closed_) return PoolGone();
+    if (const size_t ahead = running_ + jobs_.size();
+        ahead >= threads_.size()) {
+      if (absl::Status room = MakeRoom(ahead); !room.ok()) return room;
+    }
+    job->place_ = jobs_.insert(jobs_.end(), job);
+    lock.unlock();
+    changed_.notify_one();
+    return absl::OkStatus();
+  }
+
+  // The caller holds the job too, so none of it is destroyed under the lock.
+  void Withdraw(BlockingJob& job) {
+    const std::lock_guard lock(mutex_);
+    if (job.place_) jobs_.erase(*std::exchange(job.place_, std::nullopt));
+  }
+
+  void Close() {
+    std::unique_lock lock(mutex_);
+    closed_ = true;
+    while (!jobs_.empty()) {
+      std::shared_ptr<BlockingJob> job = TakeFirst();
+      lock.unlock();
+      job->Fail(PoolGone());
+      BlockingJob::Return(std::move(job));
+      lock.lock();
+    }
+    lock.unlock();
+    changed_.notify_all();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+ private:
+  // Every thread is spoken for by the jobs ahead of a new one.
+  absl::Status MakeRoom(size_t ahead) {
+    if (threads_.size() < options_.max_threads) {
+      try {
+        threads_.emplace_back([this] { Work(); });
+        return absl::OkStatus();
+      } catch (const std::system_error& error) {
+        if (threads_.empty()) {
+          return absl::ResourceExhaustedError(absl::StrCat(
+              "the blocking pool cannot start a thread: ", error.what()));
+        }
+      }
+    }
+    if (ahead - threads_.size() < options_.max_queued) return absl::OkStatus();
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "the blocking pool is full: ", options_.max_queued, " jobs wait"));
+  }
+
+  std::shared_ptr<BlockingJob> TakeFirst() {
+    std::shared_ptr<BlockingJob> job = std::move(jobs_.front());
+    jobs_.pop_front();
+    job->place_.reset();
+    return job;
+  }
+
+  void Work() {
+    LeaveLoopIdentity();
+    while (std::shared_ptr<BlockingJob> job = WaitForJob()) {
+      job->Perform();
+      // The thread counts as free before the awaiter can ask for it again.
+      {
+        const std::lock_guard lock(mutex_);
+        --running_;
+      }
+      BlockingJob::Return(std::move(job));
+    }
+  }
+
+  // Null once the pool has closed.
+  std::shared_ptr<BlockingJob> WaitForJob() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return closed_ || !jobs_.empty(); });
+    if (closed_) return nullptr;
+    ++running_;
+    return TakeFirst();
+  }
+
+  const BlockingPoolOptions options_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::list<std::shared_ptr<BlockingJob>> jobs_;
+  std::vector<std::thread> threads_;  // Fixed once closed.
+  size_t running_ = 0;
+  bool closed_ = false;
+};
+
+void BlockingJob::Perform() {
+  if (waiter_ == nullptr) return;
+  try {
+    Run();
+  } catch (...) {
+    Fail(absl::InternalError(DescribeCurrentException()));
+  }
+}
+
+void BlockingJob::Return(std::shared_ptr<BlockingJob> job) {
+  const LoopHandle loop = job->loop_;
+  loop.Execute([job = std::move(job)] {
+    if (Waiter* waiter = job->waiter_) waiter->Resume();
+  });
+}
+
+BlockingWait::~BlockingWait() {
+  if (!waiter_.waiting()) return;
+  job_->waiter_ = nullptr;
+  queue_->Withdraw(*job_);
+}
+
+void BlockingWait::await_suspend(std::coroutine_handle<> handle) {
+  EventLoop& loop = EventLoop::Here();
+  waiter_.Suspend(handle, "a blocking job");
+  job_->loop_ = loop.handle();
+  job_->waiter_ = &waiter_;
+  keep_alive_.emplace(loop);
+  EventLoop::PublishMail();
+
+  absl::AnyInvocable<void()> whole = [job = job_] {
+    job->Perform();
+    BlockingJob::Return(job);
+  };
+  if (loop.platform().TakeBlockingJob(whole)) return;
+  if (absl::Status queued = queue_->Add(job_); !queued.ok()) {
+    job_->Fail(std::move(queued));
+    waiter_.ResumeLater();
+  }
+}
+
+}  // namespace internal
+
+BlockingPool::BlockingPool(BlockingPoolOptions options)
+    : queue_(std::make_shared<internal::BlockingQueue>(options)) {}
+
+BlockingPool::~BlockingPool() { queue_->Close(); }
+
+BlockingPool& BlockingPool::Default() {
+  static auto* const pool = new BlockingPool;
+  return *pool;
+}
+
+}  // namespace pinwheel

@@ -1,0 +1,143 @@
+// Coroutines that run side by side within one job, for WhenAll and its kin.
+
+#ifndef PINWHEEL_LOOP_INTERNAL_FORK_H_
+#define PINWHEEL_LOOP_INTERNAL_FORK_H_
+
+#include <coroutine>
+#include <cstddef>
+#include <exception>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/loop/task.h"
+#include "pinwheel/mailbox/pool.h"
+
+namespace pinwheel::internal {
+
+template <typename A>
+auto AwaiterOf(A awaitable) {
+  if constexpr (requires { std::move(awaitable).operator co_await(); }) {
+    return std::move(awaitable).operator co_await();
+  } else if constexpr (requires { operator co_await(std::move(awaitable)); }) {
+    return operator co_await(std::move(awaitable));
+  } else {
+    return awaitable;
+  }
+}
+
+template <typename A>
+concept Awaitable = requires(decltype(AwaiterOf(std::declval<A>())) awaiter) {
+  awaiter.await_resume();
+};
+
+// What awaiting an A gives, as a value or void.
+template <typename A>
+using ResultOf =
+    std::remove_cvref_t<AwaitResult<decltype(AwaiterOf(std::declval<A>()))>>;
+
+// The same, in a form that can be stored.
+template <typename A>
+using ValueOf = std::conditional_t<std::is_void_v<ResultOf<A>>, std::monostate,
+                                   ResultOf<A>>;
+
+// Owns some branches. Awaiting it waits until enough of them have ended or one
+// has thrown, and destroying it cancels the others.
+class Fork {
+ public:
+  explicit Fork(size_t needed) : needed_(needed) {}
+  Fork(const Fork&) = delete;
+  Fork& operator=(const Fork&) = delete;
+  ~Fork() {
+    while (Promise* branch = branches_.back()) {
+      std::coroutine_handle<Promise>::from_promise(*branch).destroy();
+    }
+  }
+
+  // Runs `awaitable` up to its first suspension, unless the fork is done.
+  // `store` gets its value, if that still counts.
+  template <typename A, typename Store>
+  void Add(A& awaitable, Store store) {
+    if (!done()) Run(awaitable, std::move(store));
+  }
+
+  auto operator co_await() { return Join{.fork = *this}; }
+
+ private:
+  class Promise;
+  struct Branch {
+    using promise_type = Promise;
+  };
+
+  struct Join {
+    bool await_ready() const { return fork.done(); }
+    void await_suspend(std::coroutine_handle<> parent) const {
+      fork.parent_ = parent;
+    }
+    void await_resume() const {
+      if (fork.exception_) std::rethrow_exception(fork.exception_);
+    }
+    Fork& fork;
+  };
+
+  struct Leave : std::suspend_always {
+    std::coroutine_handle<> await_suspend(
+        std::coroutine_handle<> /*branch*/) const noexcept {
+      return fork.done() ? fork.parent_ : std::noop_coroutine();
+    }
+    Fork& fork;
+  };
+
+  class Promise : public ListNode, public mailbox::Pooled {
+   public:
+    template <typename... Arguments>
+    explicit Promise(Fork& fork, const Arguments&... /*unused*/) : fork_(fork) {
+      fork.branches_.PushBack(*this);
+    }
+
+    Branch get_return_object() { return {}; }
+    std::suspend_never initial_suspend() noexcept { return {}; }
+    Leave final_suspend() noexcept { return {.fork = fork_}; }
+    void return_void() {
+      if (!fork_.done()) --fork_.needed_;
+    }
+    void unhandled_exception() {
+      if (!fork_.done()) fork_.exception_ = std::current_exception();
+      fork_.needed_ = 0;
+    }
+
+   private:
+    Fork& fork_;
+  };
+
+  bool done() const { return needed_ == 0; }
+
+  // The awaitable moves into a temporary, so it is gone as soon as it ends.
+  template <typename A, typename Store>
+  Branch Run(A& awaitable, Store store) {
+    if constexpr (std::is_void_v<ResultOf<A>>) {
+      co_await A(std::move(awaitable));
+      if (!done()) store(std::monostate());
+    } else {
+      ResultOf<A> value = co_await A(std::move(awaitable));
+      if (!done()) store(std::move(value));
+    }
+  }
+
+  size_t needed_;
+  List<Promise> branches_;
+  std::coroutine_handle<> parent_ = std::noop_coroutine();
+  std::exception_ptr exception_;
+};
+
+// A `store` for Fork::Add.
+template <typename T>
+auto StoreIn(std::optional<T>& place) {
+  return [&place](T value) { place.emplace(std::move(value)); };
+}
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_LOOP_INTERNAL_FORK_H_

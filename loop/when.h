@@ -1,0 +1,116 @@
+// Waits for several things at once, on one loop.
+//
+//   auto [user, cart] = co_await WhenAll(users.Ask(Find{id}), LoadCart(id));
+//   auto first = co_await WhenAny(primary.Ask(Get{}), backup.Ask(Get{}));
+//
+// The arguments are any awaitables, and start in order. One that gives nothing
+// counts as giving std::monostate. An error Status is a result like any other.
+// An exception cancels the rest, and passes to the awaiter. Whatever is
+// cancelled is gone before the awaiter goes on.
+
+#ifndef PINWHEEL_LOOP_WHEN_H_
+#define PINWHEEL_LOOP_WHEN_H_
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "pinwheel/loop/internal/fork.h"
+#include "pinwheel/loop/task.h"
+
+namespace pinwheel {
+namespace internal {
+
+template <size_t... I, typename... A>
+Task<std::tuple<ValueOf<A>...>> All(std::index_sequence<I...> /*indices*/,
+                                    A... awaitables) {
+  std::tuple<std::optional<ValueOf<A>>...> values;
+  Fork fork(sizeof...(A));
+  (fork.Add(awaitables, StoreIn(std::get<I>(values))), ...);
+  co_await fork;
+  co_return std::tuple<ValueOf<A>...>(*std::move(std::get<I>(values))...);
+}
+
+template <size_t I, typename Variant>
+auto StoreAsAlternative(std::optional<Variant>& place) {
+  return [&place](auto value) {
+    place.emplace(std::in_place_index<I>, std::move(value));
+  };
+}
+
+template <size_t... I, typename... A>
+Task<std::variant<ValueOf<A>...>> Any(std::index_sequence<I...> /*indices*/,
+                                      A... awaitables) {
+  std::optional<std::variant<ValueOf<A>...>> first;
+  Fork fork(1);
+  (fork.Add(awaitables, StoreAsAlternative<I>(first)), ...);
+  co_await fork;
+  co_return *std::move(first);
+}
+
+}  // namespace internal
+
+// Gives a tuple of all the results.
+template <internal::Awaitable... A>
+Task<std::tuple<internal::ValueOf<A>...>> WhenAll(A... awaitables) {
+  return internal::All(std::index_sequence_for<A...>(),
+                       std::move(awaitables)...);
+}
+
+// Gives the results in the order of the awaitables.
+template <internal::Awaitable A>
+Task<std::vector<internal::ValueOf<A>>> WhenAll(std::vector<A> awaitables) {
+  std::vector<std::optional<internal::ValueOf<A>>> places(awaitables.size());
+  internal::Fork fork(awaitables.size());
+  for (size_t i = 0; i < awaitables.size(); ++i) {
+    fork.Add(awaitables[i], internal::StoreIn(places[i]));
+  }
+  co_await fork;
+  std::vector<internal::ValueOf<A>> values;
+  values.reserve(places.size());
+  for (auto& place : places) values.push_back(*std::move(place));
+  co_return values;
+}
+
+// Gives the first result, as a variant whose index() tells whose it is, and
+// cancels the losers. If one ends without suspending, those after it never
+// start.
+template <internal::Awaitable... A>
+  requires(sizeof...(A) > 0)
+Task<std::variant<internal::ValueOf<A>...>> WhenAny(A... awaitables) {
+  return internal::Any(std::index_sequence_for<A...>(),
+                       std::move(awaitables)...);
+}
+
+template <typename T>
+struct Winner {
+  size_t index;
+  T value;
+};
+
+// The same for a vector. Throws std::invalid_argument if it is empty.
+template <internal::Awaitable A>
+Task<Winner<internal::ValueOf<A>>> WhenAny(std::vector<A> awaitables) {
+  if (awaitables.empty()) {
+    throw std::invalid_argument("WhenAny was given nothing to wait for");
+  }
+  using Value = internal::ValueOf<A>;
+  std::optional<Winner<Value>> first;
+  internal::Fork fork(1);
+  for (size_t i = 0; i < awaitables.size(); ++i) {
+    fork.Add(awaitables[i], [&first, i](Value value) {
+      first.emplace(Winner<Value>{.index = i, .value = std::move(value)});
+    });
+  }
+  co_await fork;
+  co_return *std::move(first);
+}
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_LOOP_WHEN_H_
