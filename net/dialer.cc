@@ -1,12 +1,11 @@
 #include "pinwheel/net/dialer.h"
 
 #include <algorithm>
-#include <coroutine>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "pinwheel/loop/waiter.h"
 #include "pinwheel/net/address.h"
+#include "pinwheel/net/internal/callback_awaiter.h"
 
 namespace pinwheel {
 namespace {
@@ -123,20 +122,10 @@ void Dialer::Finish(absl::StatusOr<Socket> outcome) {
 }
 
 Task<absl::StatusOr<Socket>> Dial(std::string address, DialOptions options) {
-  struct Outcome : std::suspend_always {
-    void await_suspend(std::coroutine_handle<> handle) {
-      waiter.Suspend(handle, "a connection");
-    }
-    Waiter waiter;
-    absl::StatusOr<Socket> socket;
-  } outcome;
+  internal::CallbackAwaiter<absl::StatusOr<Socket>> outcome("a connection");
   Dialer dialer(EventLoop::Here());
-  dialer.Start(address, options, [&outcome](absl::StatusOr<Socket> socket) {
-    outcome.socket = std::move(socket);
-    outcome.waiter.Resume();
-  });
-  co_await outcome;
-  co_return std::move(outcome.socket);
+  dialer.Start(address, options, outcome.callback());
+  co_return co_await outcome;
 }
 
 Duration Backoff::Delay(int failures, EventLoop& loop) const {

@@ -99,7 +99,9 @@ bool Stream::ReadOnce(const Turn& turn) {
                      options_.max_unread, " bytes")));
     return false;
   }
-  kept_.erase(0, std::exchange(kept_from_, 0)).append(bytes);
+  // Moving no more than was taken keeps a long backlog linear.
+  if (kept_from_ >= kept().size()) kept_.erase(0, std::exchange(kept_from_, 0));
+  kept_.append(bytes);
   return DeliverKept(turn);
 }
 
