@@ -54,7 +54,7 @@ absl::StatusOr<ListeningSocket> ListeningSocket::Bind(
     std::string_view address, const ListenOptions& options,
     Platform& platform) {
   ListeningSocket socket;
-  const absl::Status status =
+  absl::Status status =
       internal::BindTo(address, [&](const SocketAddress& local) {
         return socket.Open(local, options, platform);
       });
