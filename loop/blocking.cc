@@ -43,6 +43,8 @@ class BlockingQueue {
     }
   }
 
+  bool has_one_thread() const { return options_.max_threads == 1; }
+
   absl::Status Add(const std::shared_ptr<BlockingJob>& job) {
     std::unique_lock lock(mutex_);
     if (closed_) return PoolGone();
@@ -168,7 +170,7 @@ void BlockingWait::await_suspend(std::coroutine_handle<> handle) {
     job->Perform();
     BlockingJob::Return(job);
   };
-  if (loop.platform().TakeBlockingJob(whole)) return;
+  if (loop.platform().TakeBlockingJob(whole, queue_->has_one_thread())) return;
   if (absl::Status queued = queue_->Add(job_); !queued.ok()) {
     job_->Fail(std::move(queued));
     waiter_.ResumeLater();

@@ -41,16 +41,18 @@ class Logger {
     return *logger;
   }
 
-  void SetSink(LogSink sink) {
+  void SetSink(LogSink sink, bool limited) {
     if (!sink) sink = &WriteToStandardError;
     // The old sink dies after the lock is released, since its captures may log.
     const std::lock_guard lock(mutex_);
     std::swap(sink_, sink);
+    limited_ = limited;
     windows_ = {};
   }
 
   void Write(Severity severity, std::string_view text) {
     const std::lock_guard lock(mutex_);
+    if (!limited_) return sink_(severity, OneLine(text));
     Window& window = windows_[static_cast<size_t>(severity)];
     const auto now = std::chrono::steady_clock::now();
     if (now >= window.end) {
@@ -71,12 +73,15 @@ class Logger {
 
   std::mutex mutex_;
   LogSink sink_ = &WriteToStandardError;
+  bool limited_ = true;
   std::array<Window, 3> windows_ = {};
 };
 
 }  // namespace
 
-void SetLogSink(LogSink sink) { Logger::Get().SetSink(std::move(sink)); }
+void SetLogSink(LogSink sink) {
+  Logger::Get().SetSink(std::move(sink), /*limited=*/true);
+}
 
 void Log(Severity severity, std::string_view text) {
   static constinit thread_local bool logging = false;
@@ -86,6 +91,10 @@ void Log(Severity severity, std::string_view text) {
 }
 
 namespace internal {
+
+void SetUnlimitedLogSink(LogSink sink) {
+  Logger::Get().SetSink(std::move(sink), /*limited=*/false);
+}
 
 void Die(std::string_view text) {
   WriteToStandardError(Severity::kError, text);

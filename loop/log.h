@@ -32,6 +32,9 @@ void Log(Severity severity, std::string_view text);
 
 namespace internal {
 
+// For a simulation, whose log must not depend on real time.
+void SetUnlimitedLogSink(LogSink sink);
+
 // Reports a misuse that the program cannot survive, and aborts.
 [[noreturn]] void Die(std::string_view text);
 

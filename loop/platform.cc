@@ -144,7 +144,8 @@ std::unique_ptr<Selector> Platform::NewSelector() {
   return std::make_unique<EpollSelector>();
 }
 
-bool Platform::TakeBlockingJob(absl::AnyInvocable<void()>& /*job*/) {
+bool Platform::TakeBlockingJob(absl::AnyInvocable<void()>& /*job*/,
+                               bool /*in_order*/) {
   return false;
 }
 

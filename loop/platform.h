@@ -68,8 +68,9 @@ class Platform {
   virtual std::unique_ptr<Selector> NewSelector();
   // Offered each job of a BlockingPool, on the loop that awaits it. The system
   // declines, and the pool's threads run the job. A simulation moves it away,
-  // returns true, and calls it once when it sees fit.
-  virtual bool TakeBlockingJob(absl::AnyInvocable<void()>& job);
+  // returns true, and calls it once when it sees fit, but `in_order` if the
+  // pool has one thread.
+  virtual bool TakeBlockingJob(absl::AnyInvocable<void()>& job, bool in_order);
 
   // Each call below is the system call of that name, except that it returns a
   // negated errno on failure. Sockets are non-blocking and closed on exec, and

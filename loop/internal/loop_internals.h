@@ -62,6 +62,8 @@ class LoopInternals {
   // When Step next has something to do, descriptors aside: TimePoint::min() for
   // now, and TimePoint::max() for never.
   TimePoint NextWork();
+  // When its next timer may be due, whatever else there is to do.
+  TimePoint NextDeadline() { return loop_.NextDeadline(); }
   // Closes the loop as if it had been stopped.
   void Close() { loop_.Close(); }
 

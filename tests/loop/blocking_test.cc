@@ -163,7 +163,8 @@ TEST_F(BlockingTest, AThreadIsNotPinnedToTheCpuOfTheLoopThatStartedIt) {
 
 TEST_F(BlockingTest, APlatformCanRunTheJobsWithoutThreads) {
   struct Simulated : FakeTime {
-    bool TakeBlockingJob(absl::AnyInvocable<void()>& job) override {
+    bool TakeBlockingJob(absl::AnyInvocable<void()>& job,
+                         bool /*in_order*/) override {
       EventLoop::Here().Delay(1s, std::move(job));
       return true;
     }

@@ -1,0 +1,64 @@
+#include "pinwheel/testing/host.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/loop/log.h"
+
+namespace pinwheel {
+
+using internal::sim::PacedLoop;
+
+SimulatedHost::SimulatedHost(internal::sim::Fabric& fabric, std::string name)
+    : fabric_(fabric),
+      index_(fabric.AddHost(std::move(name))),
+      platform_(fabric, index_) {}
+
+std::string SimulatedHost::Address(uint16_t port) const {
+  return absl::StrCat(ip(), ":", port);
+}
+
+EventLoop& SimulatedHost::NewLoop() {
+  const std::string label = absl::StrCat("loop ", bare_loops_.size());
+  EventLoop& loop =
+      bare_loops_.emplace_back(LoopOptions{.platform = &platform_});
+  loop.KeepAlive(true);
+  Adopt(loop, label);
+  return loop;
+}
+
+void SimulatedHost::Adopt(EventLoop& loop, const std::string& label) {
+  loops_.emplace_back(fabric_.scheduler(), loop,
+                      absl::StrCat(name(), "/", label));
+}
+
+void SimulatedHost::Kill() {
+  if (EventLoop::Current() != nullptr) {
+    internal::Die(
+        "a host cannot be killed from a loop; use Simulation::After for that");
+  }
+  fabric_.Record(index_, "killed");
+  platform_.EndProcess();
+  CloseLoops();
+  platform_.StartProcess();
+}
+
+void SimulatedHost::CloseLoops() {
+  for (PacedLoop& loop : loops_) loop.Close();
+}
+
+void SimulatedHost::Pause(Duration duration) {
+  fabric_.Record(index_, "paused for " + ToString(duration));
+  for (PacedLoop& loop : loops_) {
+    loop.PauseUntil(Later(platform_.Now(), duration));
+  }
+}
+
+void SimulatedHost::ListLeftovers(std::vector<std::string>& lines) {
+  for (PacedLoop& loop : loops_) loop.ListLeftovers(lines);
+  for (const internal::sim::TcpSocket* socket : fabric_.OpenSockets(index_)) {
+    lines.push_back(absl::StrCat(name(), ": ", socket->Describe()));
+  }
+}
+
+}  // namespace pinwheel

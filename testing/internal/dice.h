@@ -1,0 +1,40 @@
+// Every choice of a simulation. The standard fixes the engine's output but not
+// that of its distributions, so none is used: a seed means the same everywhere.
+
+#ifndef PINWHEEL_TESTING_INTERNAL_DICE_H_
+#define PINWHEEL_TESTING_INTERNAL_DICE_H_
+
+#include <cstdint>
+#include <initializer_list>
+#include <random>
+
+#include "pinwheel/loop/clock.h"
+
+namespace pinwheel::internal::sim {
+
+class Dice {
+ public:
+  explicit Dice(uint64_t seed) : engine_(seed) {}
+
+  uint64_t Bits() { return engine_(); }
+  // `bound` is not zero.
+  uint64_t Below(uint64_t bound) { return Bits() % bound; }
+  bool Chance(double chance) {
+    return chance > 0 && static_cast<double>(Bits() >> 11) * 0x1p-53 < chance;
+  }
+  Duration Between(Duration least, Duration most) {
+    const auto range = static_cast<uint64_t>((most - least).count());
+    return least + Duration(Below(range + 1));
+  }
+  template <typename T>
+  T OneOf(std::initializer_list<T> choices) {
+    return choices.begin()[Below(choices.size())];
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace pinwheel::internal::sim
+
+#endif  // PINWHEEL_TESTING_INTERNAL_DICE_H_

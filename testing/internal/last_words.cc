@@ -1,0 +1,78 @@
+#include "pinwheel/testing/internal/last_words.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <string>
+
+#include "absl/strings/str_format.h"
+
+// Null unless a sanitizer is linked in.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*)());
+
+namespace pinwheel::internal::sim {
+namespace {
+
+constexpr std::array kSignals = {SIGABRT, SIGBUS,  SIGFPE, SIGILL,
+                                 SIGSEGV, SIGTERM, SIGTRAP};
+
+std::atomic<const Simulation*> running = nullptr;
+std::array<struct sigaction, kSignals.size()> earlier_actions;
+
+void Print(const char* text, size_t size) {
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text, size);
+}
+
+// The seed goes first, and with no allocation. The history needs the heap,
+// which may be broken or locked, so an alarm ends the attempt if it hangs.
+void Speak() {
+  const Simulation* sim = running.exchange(nullptr);
+  if (sim == nullptr) return;
+  char line[128];
+  Print(line, absl::SNPrintF(line, sizeof(line),
+                             "seed %1$d died; replay it with "
+                             "PINWHEEL_SEED=%1$d\nThe last events:\n",
+                             sim->seed()));
+  alarm(10);
+  const std::string history = sim->History();
+  Print(history.data(), history.size());
+  alarm(0);
+}
+
+void RestoreActions() {
+  for (size_t i = 0; i < kSignals.size(); ++i) {
+    sigaction(kSignals[i], &earlier_actions[i], nullptr);
+  }
+}
+
+// A fault recurs on return, so the earlier handler sees it as it was.
+void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
+  Speak();
+  RestoreActions();
+  if (info->si_code <= 0 || signal == SIGTRAP) raise(signal);
+}
+
+}  // namespace
+
+LastWords::LastWords(const Simulation& sim) : outer_(running.exchange(&sim)) {
+  if (outer_ != nullptr) return;
+  if (__sanitizer_set_death_callback != nullptr) {
+    __sanitizer_set_death_callback(&Speak);
+  }
+  struct sigaction action = {};
+  action.sa_sigaction = &OnSignal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  for (size_t i = 0; i < kSignals.size(); ++i) {
+    sigaction(kSignals[i], &action, &earlier_actions[i]);
+  }
+}
+
+LastWords::~LastWords() {
+  running = outer_;
+  if (outer_ == nullptr) RestoreActions();
+}
+
+}  // namespace pinwheel::internal::sim

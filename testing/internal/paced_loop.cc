@@ -1,0 +1,95 @@
+#include "pinwheel/testing/internal/paced_loop.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/testing/internal/platform.h"
+
+namespace pinwheel::internal::sim {
+
+PacedLoop::PacedLoop(Scheduler& scheduler, EventLoop& loop, std::string name)
+    : scheduler_(scheduler),
+      loop_(loop),
+      internals_(loop),
+      name_(std::move(name)),
+      longest_phase_(scheduler.dice().OneOf<uint32_t>({1, 2, 4, 32})) {
+  internals_.outbox().Publish();
+  internals_.outbox().set_courier(this);
+  internals_.SetPacer(this);
+  scheduler_.Add(*this);
+}
+
+PacedLoop::~PacedLoop() {
+  Close();
+  scheduler_.Remove(*this);
+  internals_.SetPacer(nullptr);
+  internals_.outbox().set_courier(nullptr);
+}
+
+void PacedLoop::PauseUntil(TimePoint time) {
+  paused_until_ = std::max(paused_until_, time);
+}
+
+Thread::Outlook PacedLoop::Look() {
+  if (closed()) return {};
+  const TimePoint now = scheduler_.now();
+  if (now < paused_until_) return {.alarm = paused_until_};
+  return {
+      .ready =
+          !held_.empty() || internals_.NextWork() <= now ||
+          static_cast<SimulatedSelector&>(internals_.selector()).HasEvents(),
+      .alarm = internals_.NextDeadline()};
+}
+
+void PacedLoop::Step() {
+  if (held_.empty()) {
+    internals_.Step();
+    return;
+  }
+  // Mail for a closed loop is dropped, and that belongs on the sender's thread.
+  const LoopInternals::Entry entry(loop_);
+  PublishOldest();
+}
+
+uint32_t PacedLoop::PhaseLimit() {
+  return 1 + scheduler_.dice().Below(longest_phase_);
+}
+
+void PacedLoop::OnTask(const mailbox::Envelope& envelope) {
+  if (envelope.target == 0) return;
+  scheduler_.Record(
+      absl::StrCat(name_, ": ", std::string(envelope.type->name)));
+}
+
+void* PacedLoop::Allocate(uint32_t inbox, size_t bytes) {
+  destinations_.push_back(inbox);
+  return held_.Allocate(bytes);
+}
+
+void PacedLoop::Publish() {
+  while (!held_.empty()) PublishOldest();
+}
+
+void PacedLoop::PublishOldest() {
+  mailbox::Envelope& envelope = held_.Pop();
+  envelope.MoveTo(
+      outbox_.Allocate(destinations_.front(), envelope.type->bytes));
+  destinations_.pop_front();
+  outbox_.set_depth_observer(internals_.outbox().depth_observer());
+  outbox_.Publish();
+}
+
+void PacedLoop::ListLeftovers(std::vector<std::string>& lines) {
+  const List<JobState>& jobs = internals_.jobs();
+  for (JobState* job = jobs.front(); job != nullptr; job = jobs.After(*job)) {
+    lines.push_back(
+        absl::StrCat(name_, ": a coroutine that awaits ", job->wait.what));
+  }
+  if (const size_t timers = internals_.timer_count(); timers != 0) {
+    lines.push_back(
+        absl::StrCat(name_, ": ", timers, timers == 1 ? " timer" : " timers"));
+  }
+}
+
+}  // namespace pinwheel::internal::sim

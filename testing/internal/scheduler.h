@@ -1,0 +1,113 @@
+// The heart of a simulation: virtual time, and the seeded choice of who runs.
+
+#ifndef PINWHEEL_TESTING_INTERNAL_SCHEDULER_H_
+#define PINWHEEL_TESTING_INTERNAL_SCHEDULER_H_
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/functional/function_ref.h"
+#include "pinwheel/loop/clock.h"
+#include "pinwheel/testing/internal/dice.h"
+#include "pinwheel/testing/options.h"
+
+namespace pinwheel::internal::sim {
+
+// What would be a thread in a real process.
+class Thread {
+ public:
+  struct Outlook {
+    bool ready = false;
+    // When the passing of time will next give it work.
+    TimePoint alarm = TimePoint::max();
+  };
+
+  virtual Outlook Look() = 0;
+  virtual void Step() = 0;
+
+ protected:
+  ~Thread() = default;
+};
+
+class Scheduler final : Thread {
+ public:
+  using Event = absl::AnyInvocable<void()>;
+
+  // One line of the history.
+  struct Note {
+    Duration time;
+    std::string text;
+  };
+
+  static constexpr TimePoint kStart{std::chrono::hours(24)};
+
+  Scheduler(uint64_t seed, const SimulationOptions& options);
+
+  TimePoint now() const { return now_; }
+  Dice& dice() { return dice_; }
+  // Whether the caller is inside a step.
+  bool stepping() const { return stepping_; }
+
+  void Add(Thread& thread);
+  void Remove(Thread& thread);
+
+  // Runs `event` outside any loop. Equal times keep their order.
+  void Schedule(TimePoint time, Event event);
+  // The same for something under way, for which RunUntilIdle waits.
+  void ScheduleArrival(TimePoint time, Event event);
+  void DropEvents();
+
+  // Returns false if the clock reached `limit` first, or nothing can happen.
+  bool RunUntil(absl::FunctionRef<bool()> done, TimePoint limit);
+  void RunUntilIdle();
+  // Takes a seeded number of steps, often none, and leaves the clock alone.
+  void RunBriefly();
+
+  void Record(std::string text);
+  const std::deque<Note>& history() const { return history_; }
+
+ private:
+  struct Runner {
+    Thread* thread;
+    uint64_t weight;
+  };
+  enum class Progress : uint8_t { kMade, kAtLimit, kLivelock };
+
+  // The events are a thread too.
+  Outlook Look() override;
+  void Step() override;
+
+  void BeginRun();
+  Progress Advance(TimePoint limit);
+  TimePoint FindReady();
+  void StepOneReady();
+  uint64_t DrawWeight();
+
+  const SimulationOptions options_;
+  Dice dice_;
+  // Each seed has a temperament. Fair turns find short races. A thread that is
+  // starved for long finds those in which a message loses to a long chain.
+  const bool fair_;
+  const double reweigh_chance_;
+  const double stall_chance_;
+
+  TimePoint now_ = kStart;
+  TimePoint busy_since_ = kStart;
+  TimePoint last_arrival_ = kStart;
+  uint64_t busy_steps_ = 0;
+  uint64_t steps_left_ = 0;
+  bool stepping_ = false;
+
+  std::vector<Runner> runners_;
+  std::vector<Runner*> ready_;
+  std::multimap<TimePoint, Event> events_;
+  std::deque<Note> history_;
+};
+
+}  // namespace pinwheel::internal::sim
+
+#endif  // PINWHEEL_TESTING_INTERNAL_SCHEDULER_H_

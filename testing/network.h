@@ -1,0 +1,64 @@
+// Faults in the TCP between a simulation's hosts.
+//
+//   sim.network().Partition(client, server);
+//   sim.AdvanceTime(30s);
+//   sim.network().Heal(client, server);
+
+#ifndef PINWHEEL_TESTING_NETWORK_H_
+#define PINWHEEL_TESTING_NETWORK_H_
+
+#include <list>
+
+#include "pinwheel/testing/host.h"
+#include "pinwheel/testing/internal/fabric.h"
+#include "pinwheel/testing/options.h"
+
+namespace pinwheel {
+
+class SimulatedNetwork {
+ public:
+  // See Simulation::network.
+  SimulatedNetwork(internal::sim::Fabric& fabric,
+                   const std::list<SimulatedHost>& hosts)
+      : fabric_(fabric), hosts_(hosts) {}
+
+  const NetworkOptions& options() const { return fabric_.options(); }
+  // Throws std::invalid_argument if they make no sense.
+  void SetOptions(const NetworkOptions& options) {
+    fabric_.SetOptions(options);
+  }
+
+  // Nothing passes between the two, and neither is told. What was sent arrives
+  // after Heal, unless TCP has given up by then.
+  void Partition(const SimulatedHost& host, const SimulatedHost& other) {
+    fabric_.Partition(host.index_, other.index_);
+  }
+  void Heal(const SimulatedHost& host, const SimulatedHost& other) {
+    fabric_.Heal(host.index_, other.index_);
+  }
+
+  // Partitions a host from each of the others.
+  void Isolate(const SimulatedHost& host) {
+    for (const SimulatedHost& other : hosts_) {
+      if (&other != &host) Partition(host, other);
+    }
+  }
+  void HealAll() {
+    for (const SimulatedHost& host : hosts_) {
+      for (const SimulatedHost& other : hosts_) Heal(host, other);
+    }
+  }
+
+  // Resets each connection between the two, which may be one host.
+  void ResetConnections(const SimulatedHost& host, const SimulatedHost& other) {
+    fabric_.Reset(host.index_, other.index_);
+  }
+
+ private:
+  internal::sim::Fabric& fabric_;
+  const std::list<SimulatedHost>& hosts_;
+};
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_TESTING_NETWORK_H_

@@ -1,0 +1,76 @@
+#include "pinwheel/testing/simulation.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "gtest/gtest.h"
+
+namespace pinwheel {
+
+Simulation::Simulation(uint64_t seed, const SimulationOptions& options)
+    : seed_(seed), scheduler_(seed, options) {
+  if (options.max_stall < Duration::zero() ||
+      options.step_time < Duration::zero()) {
+    throw std::invalid_argument(
+        "SimulationOptions::max_stall and step_time must not be negative");
+  }
+  fabric_.SetOptions(options.network);
+  AddHost("host");
+  internal::SetUnlimitedLogSink([this](Severity, std::string_view text) {
+    Note("log: " + log_.emplace_back(text));
+  });
+}
+
+Simulation::~Simulation() {
+  // What one host's loops hold may refer to another host.
+  for (SimulatedHost& host : hosts_) host.CloseLoops();
+  scheduler_.DropEvents();
+  SetLogSink(nullptr);
+}
+
+SimulatedHost& Simulation::AddHost(std::string name) {
+  return hosts_.emplace_back(fabric_, std::move(name));
+}
+
+void Simulation::AdvanceTime(Duration duration) {
+  scheduler_.RunUntil([] { return false; }, Later(Now(), duration));
+}
+
+bool Simulation::RunUntil(absl::FunctionRef<bool()> done, Duration limit) {
+  return scheduler_.RunUntil(done, Later(Now(), limit));
+}
+
+void Simulation::After(Duration delay, absl::AnyInvocable<void()> action) {
+  scheduler_.Schedule(Later(Now(), delay), std::move(action));
+}
+
+uint64_t Simulation::Random(uint64_t bound) {
+  if (bound == 0) throw std::invalid_argument("no number is below zero");
+  return scheduler_.dice().Below(bound);
+}
+
+std::string Simulation::History() const {
+  std::string lines;
+  for (const auto& [time, text] : scheduler_.history()) {
+    absl::StrAppendFormat(&lines, "%12.6fs  %s\n",
+                          std::chrono::duration<double>(time).count(), text);
+  }
+  return lines;
+}
+
+std::vector<std::string> Simulation::Leftovers() {
+  std::vector<std::string> lines;
+  for (SimulatedHost& host : hosts_) host.ListLeftovers(lines);
+  return lines;
+}
+
+void Simulation::ExpectNothingLeft() {
+  RunUntilIdle();
+  if (const std::vector<std::string> lines = Leftovers(); !lines.empty()) {
+    ADD_FAILURE() << "left over:\n  " << absl::StrJoin(lines, "\n  ");
+  }
+}
+
+}  // namespace pinwheel

@@ -1,0 +1,98 @@
+// Runs unchanged actor code on many loops, on the calling thread, in virtual
+// time. A seed decides every interleaving, so the same seed gives the same run.
+//
+//   Simulation sim(/*seed=*/7);
+//   Runtime runtime = sim.NewRuntime({.loops = 3});
+//   Ref<Cache> cache = runtime.Spawn<CacheActor>();
+//   cache.Send(Put{"key", "value"});
+//   sim.AdvanceTime(1h);
+//   EXPECT_FALSE(cache.BlockingAsk(Get{"key"}).ok());
+//
+// To try many seeds, see seeds.h.
+
+#ifndef PINWHEEL_TESTING_SIMULATION_H_
+#define PINWHEEL_TESTING_SIMULATION_H_
+
+#include <chrono>
+#include <cstdint>
+#include <list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/functional/function_ref.h"
+#include "pinwheel/loop/log.h"
+#include "pinwheel/testing/host.h"
+#include "pinwheel/testing/internal/fabric.h"
+#include "pinwheel/testing/internal/scheduler.h"
+#include "pinwheel/testing/network.h"
+#include "pinwheel/testing/options.h"
+
+namespace pinwheel {
+
+// It must outlive its runtimes and sockets. While it exists it is the process's
+// log sink, so there should be one at a time.
+class Simulation {
+ public:
+  // How long a wait lasts, in virtual time, unless it is given a limit.
+  static constexpr Duration kPatience = std::chrono::minutes(1);
+
+  // Throws std::invalid_argument if the options make no sense.
+  explicit Simulation(uint64_t seed = 1, const SimulationOptions& options = {});
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  ~Simulation();
+
+  // The first host, which a test with no network need not think about.
+  SimulatedHost& host() { return hosts_.front(); }
+  SimulatedHost& AddHost(std::string name);
+  SimulatedNetwork& network() { return network_; }
+
+  // Only the test may make these four calls, not code that they run.
+
+  // Until no loop has work and no packet or blocking job is under way. The
+  // clock moves only as far as those need.
+  void RunUntilIdle() { scheduler_.RunUntilIdle(); }
+  // Moves the clock on by exactly this much, and runs all that falls due.
+  void AdvanceTime(Duration duration);
+  // Returns false if `limit` passes first. It looks after each step.
+  [[nodiscard]] bool RunUntil(absl::FunctionRef<bool()> done,
+                              Duration limit = kPatience);
+  // A seeded number of steps, often none: what other threads might get done
+  // between two statements of the test.
+  void RunBriefly() { scheduler_.RunBriefly(); }
+
+  // Calls `action` between two steps, outside any loop. It is for faults.
+  void After(Duration delay, absl::AnyInvocable<void()> action);
+
+  uint64_t seed() const { return seed_; }
+  TimePoint Now() const { return scheduler_.now(); }
+  Duration elapsed() const { return Now() - internal::sim::Scheduler::kStart; }
+  // A seeded number below `bound`, for a test's own choices.
+  uint64_t Random(uint64_t bound);
+
+  // Adds a line of the test's own to the history.
+  void Note(std::string text) { scheduler_.Record(std::move(text)); }
+  // The last messages, packets, faults and log lines, one a line.
+  std::string History() const;
+  // Every line that has been logged.
+  const std::vector<std::string>& log() const { return log_; }
+
+  // A line for each actor, coroutine, timer and descriptor that exists.
+  std::vector<std::string> Leftovers();
+  // Runs until idle, and fails the test if there is any.
+  void ExpectNothingLeft();
+
+ private:
+  const uint64_t seed_;
+  std::vector<std::string> log_;
+  internal::sim::Scheduler scheduler_;
+  internal::sim::Fabric fabric_{scheduler_};
+  std::list<SimulatedHost> hosts_;
+  SimulatedNetwork network_{fabric_, hosts_};
+};
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_TESTING_SIMULATION_H_
