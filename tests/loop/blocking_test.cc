@@ -114,7 +114,7 @@ TEST_F(BlockingTest, AResultThatOutlivesItsLoopTouchesNothing) {
     BlockingPool pool;
     auto loop = std::make_unique<EventLoop>();
     loop->Start([&]() -> Task<> {
-      const auto late = co_await pool.Run([gate = Gate(), result] {
+      const auto late = co_await pool.Run([gate = Gate(), &result] {
         gate();
         return result;
       });
