@@ -49,7 +49,7 @@ class Expiry final : TimerBase {
 template <internal::Awaitable A>
 Task<internal::Outcome<internal::ResultOf<A>>> WithTimeout(A awaitable,
                                                            Duration timeout) {
-  std::optional<internal::ValueOf<A>> value;
+  std::optional<internal::StoredResultOf<A>> value;
   internal::Expiry expiry(timeout);
   internal::Fork fork(1);
   // The expiry goes first, so that reports show what the awaitable waits for.

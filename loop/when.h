@@ -27,13 +27,14 @@ namespace pinwheel {
 namespace internal {
 
 template <size_t... I, typename... A>
-Task<std::tuple<ValueOf<A>...>> All(std::index_sequence<I...> /*indices*/,
-                                    A... awaitables) {
-  std::tuple<std::optional<ValueOf<A>>...> values;
+Task<std::tuple<StoredResultOf<A>...>> All(
+    std::index_sequence<I...> /*indices*/, A... awaitables) {
+  std::tuple<std::optional<StoredResultOf<A>>...> values;
   Fork fork(sizeof...(A));
   (fork.Add(awaitables, StoreIn(std::get<I>(values))), ...);
   co_await fork;
-  co_return std::tuple<ValueOf<A>...>(*std::move(std::get<I>(values))...);
+  co_return std::tuple<StoredResultOf<A>...>(
+      *std::move(std::get<I>(values))...);
 }
 
 template <size_t I, typename Variant>
@@ -44,9 +45,9 @@ auto StoreAsAlternative(std::optional<Variant>& place) {
 }
 
 template <size_t... I, typename... A>
-Task<std::variant<ValueOf<A>...>> Any(std::index_sequence<I...> /*indices*/,
-                                      A... awaitables) {
-  std::optional<std::variant<ValueOf<A>...>> first;
+Task<std::variant<StoredResultOf<A>...>> Any(
+    std::index_sequence<I...> /*indices*/, A... awaitables) {
+  std::optional<std::variant<StoredResultOf<A>...>> first;
   Fork fork(1);
   (fork.Add(awaitables, StoreAsAlternative<I>(first)), ...);
   co_await fork;
@@ -57,21 +58,23 @@ Task<std::variant<ValueOf<A>...>> Any(std::index_sequence<I...> /*indices*/,
 
 // Gives a tuple of all the results.
 template <internal::Awaitable... A>
-Task<std::tuple<internal::ValueOf<A>...>> WhenAll(A... awaitables) {
+Task<std::tuple<internal::StoredResultOf<A>...>> WhenAll(A... awaitables) {
   return internal::All(std::index_sequence_for<A...>(),
                        std::move(awaitables)...);
 }
 
 // Gives the results in the order of the awaitables.
 template <internal::Awaitable A>
-Task<std::vector<internal::ValueOf<A>>> WhenAll(std::vector<A> awaitables) {
-  std::vector<std::optional<internal::ValueOf<A>>> places(awaitables.size());
+Task<std::vector<internal::StoredResultOf<A>>> WhenAll(
+    std::vector<A> awaitables) {
+  std::vector<std::optional<internal::StoredResultOf<A>>> places(
+      awaitables.size());
   internal::Fork fork(awaitables.size());
   for (size_t i = 0; i < awaitables.size(); ++i) {
     fork.Add(awaitables[i], internal::StoreIn(places[i]));
   }
   co_await fork;
-  std::vector<internal::ValueOf<A>> values;
+  std::vector<internal::StoredResultOf<A>> values;
   values.reserve(places.size());
   for (auto& place : places) values.push_back(*std::move(place));
   co_return values;
@@ -82,7 +85,7 @@ Task<std::vector<internal::ValueOf<A>>> WhenAll(std::vector<A> awaitables) {
 // start.
 template <internal::Awaitable... A>
   requires(sizeof...(A) > 0)
-Task<std::variant<internal::ValueOf<A>...>> WhenAny(A... awaitables) {
+Task<std::variant<internal::StoredResultOf<A>...>> WhenAny(A... awaitables) {
   return internal::Any(std::index_sequence_for<A...>(),
                        std::move(awaitables)...);
 }
@@ -95,11 +98,11 @@ struct Winner {
 
 // The same for a vector. Throws std::invalid_argument if it is empty.
 template <internal::Awaitable A>
-Task<Winner<internal::ValueOf<A>>> WhenAny(std::vector<A> awaitables) {
+Task<Winner<internal::StoredResultOf<A>>> WhenAny(std::vector<A> awaitables) {
   if (awaitables.empty()) {
     throw std::invalid_argument("WhenAny was given nothing to wait for");
   }
-  using Value = internal::ValueOf<A>;
+  using Value = internal::StoredResultOf<A>;
   std::optional<Winner<Value>> first;
   internal::Fork fork(1);
   for (size_t i = 0; i < awaitables.size(); ++i) {

@@ -40,8 +40,8 @@ using ResultOf =
 
 // The same, in a form that can be stored.
 template <typename A>
-using ValueOf = std::conditional_t<std::is_void_v<ResultOf<A>>, std::monostate,
-                                   ResultOf<A>>;
+using StoredResultOf = std::conditional_t<std::is_void_v<ResultOf<A>>,
+                                          std::monostate, ResultOf<A>>;
 
 // Owns some branches. Awaiting it waits until enough of them have ended or one
 // has thrown, and destroying it cancels the others.
