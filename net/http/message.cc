@@ -24,11 +24,6 @@ std::string DecodeQueryText(std::string_view text) {
 
 }  // namespace
 
-Task<BodyPiece> BodyStream::Pull(std::shared_ptr<Source> source) {
-  if (source == nullptr) co_return std::nullopt;
-  co_return co_await (*source)();
-}
-
 HttpResponse HttpResponse::Text(std::string body, int status) {
   return WithField("Content-Type: text/plain; charset=utf-8\r\n",
                    std::move(body), status);

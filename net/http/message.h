@@ -15,44 +15,17 @@
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
-#include "absl/status/statusor.h"
 #include "pinwheel/loop/socket_address.h"
 #include "pinwheel/loop/task.h"
+#include "pinwheel/net/http/body_stream.h"
 #include "pinwheel/net/http/headers.h"
+#include "pinwheel/net/stream.h"
 #include "pinwheel/net/tls/tls.h"
 
 namespace pinwheel {
 
-// A piece of a body, or std::nullopt at its end.
-using BodyPiece = absl::StatusOr<std::optional<std::string>>;
-
-// A body that comes in pieces. Each is asked for when there is room for it, so
-// the slower side sets the pace.
-//
-//   while (auto piece = co_await OrReturn(co_await stream.Next())) Use(*piece);
-//
-// One that reads from a connection belongs to that connection's loop. One that
-// you make is called on the loop that sends it.
-class BodyStream {
- public:
-  using Source = absl::AnyInvocable<Task<BodyPiece>()>;
-
-  // No pieces.
-  BodyStream() = default;
-  // Copies share the source, and the last one destroys it.
-  explicit BodyStream(Source source)
-      : source_(std::make_shared<Source>(std::move(source))) {}
-
-  // One call at a time. Cancelling it loses no data from a connection.
-  Task<BodyPiece> Next() const { return Pull(source_); }
-
-  explicit operator bool() const { return source_ != nullptr; }
-
- private:
-  static Task<BodyPiece> Pull(std::shared_ptr<Source> source);
-
-  std::shared_ptr<Source> source_;
-};
+// Speaks another protocol on a server's connection, on that connection's loop.
+using HttpUpgrade = absl::AnyInvocable<Task<>(std::unique_ptr<Stream>)>;
 
 struct HttpResponse {
   // These set Content-Type, with UTF-8 as the encoding.
@@ -65,6 +38,8 @@ struct HttpResponse {
   std::string body;
   // What follows `body`.
   BodyStream stream;
+  // Takes over after a status of 101. See AcceptWebSocket in websocket.h.
+  std::shared_ptr<HttpUpgrade> upgrade;
 };
 
 // The client at the other end of a server's connection.

@@ -1,19 +1,33 @@
 #include "pinwheel/net/http/internal/client_connection.h"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <optional>
 
+#include "pinwheel/loop/blocking.h"
 #include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/net/dns.h"
 #include "pinwheel/net/http/internal/traceparent.h"
 #include "pinwheel/net/http/internal/writer.h"
 
 namespace pinwheel::internal {
 namespace {
 
-absl::StatusOr<TlsContext> SystemTls() {
-  static const auto* const kContext =
-      new absl::StatusOr<TlsContext>(TlsContext::Client({}));
-  return *kContext;
+// Reading the system's authorities takes too long for a loop's thread.
+Task<absl::StatusOr<TlsContext>> SystemTls() {
+  static std::atomic<const TlsContext*> loaded = nullptr;
+  if (const TlsContext* context = loaded) co_return *context;
+  co_return co_await RunBlocking([]() -> absl::StatusOr<TlsContext> {
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
+    if (loaded == nullptr) {
+      absl::StatusOr<TlsContext> context = TlsContext::Client({});
+      if (!context.ok()) return context;
+      loaded = new TlsContext(*std::move(context));
+    }
+    return *loaded;
+  });
 }
 
 bool ExpectsBody(const std::string& method) {
@@ -39,11 +53,12 @@ absl::Status CheckRequest(const HttpRequest& request) {
 Task<absl::StatusOr<std::unique_ptr<ClientConnection>>> ClientConnection::Dial(
     const Url& url, const HttpClientOptions& options, TimePoint deadline) {
   DialOptions dial = options.dial;
+  if (!dial.resolver) dial.resolver = DnsResolver();
   dial.stream.transport = nullptr;
   if (url.secure && options.tls) {
     dial.stream.transport = *options.tls;
   } else if (url.secure) {
-    dial.stream.transport = co_await OrReturn(SystemTls());
+    dial.stream.transport = co_await OrReturn(co_await SystemTls());
   }
   dial.timeout = std::min(dial.timeout, deadline - EventLoop::Here().Now());
   dial.stream.write_timeout =

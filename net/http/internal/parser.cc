@@ -175,6 +175,7 @@ class HttpParser::BeastMessage final : public Message,
 HttpParser::HttpParser(size_t max_head_bytes)
     : max_head_bytes_(max_head_bytes) {}
 
+HttpParser::HttpParser(HttpParser&& other) noexcept = default;
 HttpParser::~HttpParser() = default;
 
 bool HttpParser::Refuse(HttpFault fault) {

@@ -47,6 +47,8 @@ class HttpParser {
 
   // The limit holds for a chunk's size line and for the trailer too.
   explicit HttpParser(size_t max_head_bytes);
+  // Leaves `other` ready for the next message.
+  HttpParser(HttpParser&& other) noexcept;
   ~HttpParser();
 
   bool ReadHead(Kind kind, std::string_view& input, HttpHead& head);

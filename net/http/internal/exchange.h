@@ -1,0 +1,58 @@
+// One request to a server, and the rules for its response. It waits for
+// nothing.
+
+#ifndef PINWHEEL_NET_HTTP_INTERNAL_EXCHANGE_H_
+#define PINWHEEL_NET_HTTP_INTERNAL_EXCHANGE_H_
+
+#include <cstddef>
+#include <optional>
+
+#include "absl/status/status.h"
+#include "pinwheel/loop/internal/activity.h"
+#include "pinwheel/mailbox/pool.h"
+#include "pinwheel/net/http/internal/parser.h"
+#include "pinwheel/net/http/internal/writer.h"
+#include "pinwheel/net/http/message.h"
+#include "pinwheel/net/http/routes.h"
+#include "pinwheel/net/http/server_options.h"
+
+namespace pinwheel::internal {
+
+inline constexpr HttpFault kBodyTooLarge = {413, "the body is too large"};
+inline constexpr HttpFault kRequestTooSlow = {408, "the request took too long"};
+
+// What every connection of a server shares. It does not change.
+struct HttpSite {
+  HttpRoutes routes;
+  HttpServerOptions options;
+};
+
+struct Exchange : mailbox::Pooled {
+  // Fills in everything from a request's head, or gives the reason to refuse
+  // it.
+  HttpFault Begin(const HttpHead& head, const HttpSite& site);
+
+  // The response to send for a handler's result. An error, or a response that
+  // cannot be sent, gives one that says so.
+  HttpResponse Review(HttpResult result) const;
+  // Logs a failure that is the handler's or the server's, and not the client's.
+  void Report(const absl::Status& failure) const;
+
+  // Writes all but `response.stream`, which it drops if no body may be sent.
+  // It clears `keep_alive` if the connection has to close afterwards.
+  void Write(HttpResponse& response, HttpWriter& writer);
+
+  // A handler may take this.
+  HttpRequest request;
+  const Route* route = nullptr;
+  size_t max_body_bytes = 0;
+  std::optional<TraceContext> trace;
+  bool is_head = false;
+  bool is_1_1 = true;
+  bool keep_alive = false;
+  bool expects_continue = false;
+};
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_NET_HTTP_INTERNAL_EXCHANGE_H_

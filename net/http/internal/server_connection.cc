@@ -1,0 +1,282 @@
+#include "pinwheel/net/http/internal/server_connection.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/loop/log.h"
+
+namespace pinwheel::internal {
+namespace {
+
+// How much of a body earns it another HttpServerOptions::body_timeout.
+constexpr size_t kBodyStepBytes = size_t{16} << 10;
+
+absl::Status CurrentException() {
+  return absl::InternalError(DescribeCurrentException());
+}
+
+}  // namespace
+
+ServerConnection::ServerConnection(EventLoop& loop, Owner& owner,
+                                   std::shared_ptr<const HttpSite> site,
+                                   Socket socket)
+    : TimerBase(loop),
+      owner_(owner),
+      site_(std::move(site)),
+      stream_(std::make_unique<Stream>(loop)),
+      parser_(site_->options.max_head_bytes) {
+  StreamOptions options = site_->options.listen.stream;
+  options.write_timeout =
+      std::min(options.write_timeout, site_->options.write_timeout);
+  options.pause_when_behind = true;
+  stream_->SetHandler(this);
+  stream_->Open(std::move(socket), options);
+}
+
+ServerConnection::~ServerConnection() {
+  if (upload_ != nullptr) upload_->Abandon();
+  // A plain close could pass off half a response as the whole.
+  if (stream_ != nullptr && busy_) stream_->Abort(absl::CancelledError(""));
+}
+
+void ServerConnection::Hold() {
+  held_ = true;
+  if (stream_ != nullptr) stream_->PauseReading();
+}
+
+void ServerConnection::Release() {
+  held_ = false;
+  if (stream_ == nullptr || busy_) return;
+  stream_->ResumeReading();
+  // The client is not to blame for the time that has passed.
+  Await(std::exchange(awaited_, kNothing));
+}
+
+void ServerConnection::Drain() {
+  draining_ = true;
+  if (stream_ == nullptr) return Await(kFinish);
+  if (peer_ == nullptr) return stream_->Abort(absl::CancelledError(""));
+  if (exchange_ == nullptr) stream_->Close();
+}
+
+void ServerConnection::OnOpen() {
+  peer_ = std::make_shared<HttpPeer>(
+      HttpPeer{stream_->peer_address(), TlsSession::Of(*stream_)});
+  Await(kRequest);
+}
+
+size_t ServerConnection::OnData(std::string_view bytes) {
+  if (!stream_->writable()) stream_->Close();  // No response could be sent.
+  std::string_view input = bytes;
+  owner_.RunHandlers([&] { Consume(input); });
+  return bytes.size() - input.size();
+}
+
+void ServerConnection::OnEnd(std::string_view rest) {
+  if (exchange_ != nullptr || !rest.empty()) {
+    Refuse({400, "the request ends early"});
+  }
+  stream_->Close();
+}
+
+void ServerConnection::OnClosed(const absl::Status& /*status*/) {
+  Cancel();
+  owner_.OnFinished();
+}
+
+bool ServerConnection::takes_requests() const {
+  return !busy_ && !held_ && stream_->writable() && !stream_->behind();
+}
+
+void ServerConnection::Consume(std::string_view& input) {
+  while (!input.empty() && takes_requests()) {
+    if (exchange_ == nullptr && !ReadHead(input)) break;
+    if (parser_.in_body() && !ReadBody(input)) break;
+    Dispatch();
+  }
+  if (busy_) return;
+  if (exchange_ != nullptr) return Await(kBody);
+  Await(input.empty() ? kRequest : kHead);
+}
+
+bool ServerConnection::ReadHead(std::string_view& input) {
+  HttpHead head;
+  if (!parser_.ReadHead(HttpParser::kRequest, input, head)) {
+    return parser_.fault() && Refuse(parser_.fault());
+  }
+  awaited_ = kNothing;
+  exchange_ = std::make_unique<Exchange>();
+  if (const HttpFault fault = exchange_->Begin(head, *site_)) {
+    return Refuse(fault);
+  }
+  exchange_->request.peer = peer_;
+  if (!parser_.in_body()) return true;
+
+  const Route* const route = exchange_->route;
+  if (exchange_->expects_continue && route == nullptr) {
+    exchange_->keep_alive = false;
+    Dispatch();
+    return false;
+  }
+  if (exchange_->expects_continue) {
+    stream_->Write("HTTP/1.1 100 Continue\r\n\r\n");
+  }
+  if (route != nullptr && route->options.stream_body) {
+    upload_ =
+        std::make_shared<Upload>(*stream_, parser_, exchange_->max_body_bytes,
+                                 site_->options.body_timeout);
+    exchange_->request.stream =
+        BodyStream([upload = upload_] { return upload->Next(); });
+  }
+  return true;
+}
+
+bool ServerConnection::ReadBody(std::string_view& input) {
+  std::string& body = exchange_->request.body;
+  const size_t steps = body.size() / kBodyStepBytes;
+  const bool complete = parser_.ReadBody(input, body);
+  if (parser_.fault()) return Refuse(parser_.fault());
+  if (body.size() > exchange_->max_body_bytes) return Refuse(kBodyTooLarge);
+  if (complete || body.size() / kBodyStepBytes != steps) awaited_ = kNothing;
+  return complete;
+}
+
+void ServerConnection::Dispatch() {
+  Activity& activity = LoopInternals(loop()).activity();
+  const std::optional<TraceContext> trace = exchange_->trace;
+  const absl::Cleanup restore = [&activity, outer = activity.trace] {
+    activity.trace = outer;
+  };
+  activity.trace = trace ? &*trace : nullptr;
+
+  std::optional<HttpResponse> response;
+  if (exchange_->route == nullptr || exchange_->route->plain) {
+    response = CallPlainHandler();
+    if (!response->stream && response->upgrade == nullptr) {
+      HttpWriter writer(*stream_);
+      Write(*response, writer);
+      return EndExchange();
+    }
+  }
+  busy_ = true;
+  owner_.StartTask([this, response = std::move(response)]() mutable {
+    return RunTask(std::move(response));
+  });
+  if (busy_ && stream_ != nullptr) stream_->PauseReading();
+}
+
+HttpResponse ServerConnection::CallPlainHandler() {
+  Exchange& exchange = *exchange_;
+  if (exchange.route == nullptr) return site_->routes.Refuse(exchange.request);
+  try {
+    return exchange.Review(exchange.route->plain(std::move(exchange.request)));
+  } catch (...) {
+    return exchange.Review(CurrentException());
+  }
+}
+
+Task<> ServerConnection::RunTask(std::optional<HttpResponse> response) {
+  try {
+    co_await Complete(std::move(response));
+  } catch (...) {
+    exchange_->Report(CurrentException());
+    if (stream_ != nullptr) stream_->Abort(CurrentException());
+  }
+  if (stream_ == nullptr) co_return Await(kFinish);
+  busy_ = false;
+  EndExchange();
+  if (!held_) stream_->ResumeReading();
+  Await(kRequest);
+}
+
+// Calls the handler if there is no response yet.
+Task<> ServerConnection::Complete(std::optional<HttpResponse> response) {
+  if (!response) {
+    HttpResult result;
+    try {
+      result =
+          co_await exchange_->route->coroutine(std::move(exchange_->request));
+    } catch (...) {
+      result = CurrentException();
+    }
+    if (upload_ != nullptr && upload_->fault()) {
+      Refuse(upload_->fault());
+      co_return;
+    }
+    response = exchange_->Review(std::move(result));
+  }
+  HttpWriter writer(*stream_);
+  Write(*response, writer);
+  if (response->stream) {
+    const absl::Status sent = co_await writer.WriteRest(response->stream);
+    if (sent.ok()) co_return;
+    const bool client_failed =
+        !stream_->writable() || (upload_ != nullptr && upload_->fault());
+    if (!client_failed) exchange_->Report(sent);
+    stream_->Abort(sent);
+  } else if (response->upgrade != nullptr && stream_->writable()) {
+    if (upload_ != nullptr) upload_->Abandon();
+    exchange_->request = {};
+    stream_->SetHandler(nullptr);
+    stream_->ResumeReading();
+    Await(draining_ ? kFinish : kNothing);
+    co_await (*response->upgrade)(std::move(stream_));
+  }
+}
+
+void ServerConnection::Write(HttpResponse& response, HttpWriter& writer) {
+  // A streamed response may yet read the rest of the request.
+  const bool leaves_input =
+      upload_ != nullptr && !upload_->complete() && !response.stream;
+  if (draining_ || leaves_input) exchange_->keep_alive = false;
+  exchange_->Write(response, writer);
+}
+
+void ServerConnection::EndExchange() {
+  bool goes_on = exchange_->keep_alive && !draining_;
+  if (upload_ != nullptr) {
+    goes_on = goes_on && upload_->complete();
+    std::exchange(upload_, nullptr)->Abandon();
+  }
+  exchange_ = nullptr;
+  if (!goes_on) stream_->Close();
+}
+
+// Answers and closes, since where the next request begins is not known. Returns
+// false, for the convenience of its callers.
+bool ServerConnection::Refuse(const HttpFault& fault) {
+  Exchange refusal = {.is_head = exchange_ != nullptr && exchange_->is_head};
+  HttpResponse response =
+      HttpResponse::Text(std::string(fault.text) + "\n", fault.status);
+  HttpWriter writer(*stream_);
+  refusal.Write(response, writer);
+  stream_->Close();
+  return false;
+}
+
+// A busy connection only notes the time, and the timer looks at that.
+void ServerConnection::Await(Awaited what) {
+  if (std::exchange(awaited_, what) == what || what == kNothing) return;
+  const HttpServerOptions& options = site_->options;
+  Duration timeout = options.idle_timeout;
+  if (what == kHead) timeout = options.head_timeout;
+  if (what == kBody) timeout = options.body_timeout;
+  if (what == kFinish) timeout = Duration::zero();
+  due_ = Later(loop().Now(), timeout);
+  if (!pending() || due_ < deadline) StartAt(due_);
+}
+
+void ServerConnection::OnTimer() {
+  if (awaited_ == kFinish) return OnClosed(absl::OkStatus());
+  if (awaited_ == kNothing || held_ || !stream_->writable()) return;
+  if (loop().Now() < due_) return StartAt(due_);
+  // The client may be waiting for the end of a response.
+  if (stream_->unsent() != 0) return Await(std::exchange(awaited_, kNothing));
+  if (awaited_ != kRequest) Refuse(kRequestTooSlow);
+  stream_->Close();
+}
+
+}  // namespace pinwheel::internal

@@ -1,0 +1,90 @@
+// One connection of an HTTP server, on a bare loop.
+//
+// Requests are answered one at a time, in order. A plain handler runs within
+// the call that delivers its request; only one that may have to wait, or a
+// streamed response, gets a coroutine.
+
+#ifndef PINWHEEL_NET_HTTP_INTERNAL_SERVER_CONNECTION_H_
+#define PINWHEEL_NET_HTTP_INTERNAL_SERVER_CONNECTION_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/functional/function_ref.h"
+#include "pinwheel/loop/timer.h"
+#include "pinwheel/net/http/internal/exchange.h"
+#include "pinwheel/net/http/internal/upload.h"
+#include "pinwheel/net/stream.h"
+
+namespace pinwheel::internal {
+
+class ServerConnection final : StreamHandler, TimerBase {
+ public:
+  class Owner {
+   public:
+    // Calls `handlers` now, on the owner's behalf, or else calls Hold.
+    virtual void RunHandlers(absl::FunctionRef<void()> handlers) = 0;
+    // Begins a task within this call, and cancels it, if need be, before the
+    // connection is destroyed.
+    virtual void StartTask(absl::AnyInvocable<Task<>()> make_task) = 0;
+    // It comes straight from the loop, and may destroy the connection.
+    virtual void OnFinished() = 0;
+
+   protected:
+    ~Owner() = default;
+  };
+
+  ServerConnection(EventLoop& loop, Owner& owner,
+                   std::shared_ptr<const HttpSite> site, Socket socket);
+  ~ServerConnection();
+
+  // Takes no further request until Release.
+  void Hold();
+  void Release();
+  // Closes after the response that is under way, if one is.
+  void Drain();
+
+ private:
+  enum Awaited : uint8_t { kNothing, kRequest, kHead, kBody, kFinish };
+
+  void OnOpen() override;
+  size_t OnData(std::string_view bytes) override;
+  void OnEnd(std::string_view rest) override;
+  void OnClosed(const absl::Status& status) override;
+  void OnTimer() override;
+
+  bool takes_requests() const;
+  void Consume(std::string_view& input);
+  bool ReadHead(std::string_view& input);
+  bool ReadBody(std::string_view& input);
+  void Dispatch();
+  HttpResponse CallPlainHandler();
+  Task<> RunTask(std::optional<HttpResponse> response);
+  Task<> Complete(std::optional<HttpResponse> response);
+  void Write(HttpResponse& response, HttpWriter& writer);
+  void EndExchange();
+  bool Refuse(const HttpFault& fault);
+  void Await(Awaited what);
+
+  Owner& owner_;
+  std::shared_ptr<const HttpSite> site_;
+  // Null once another protocol has taken over.
+  std::unique_ptr<Stream> stream_;
+  std::shared_ptr<const HttpPeer> peer_;
+  HttpParser parser_;
+  // Null between requests.
+  std::unique_ptr<Exchange> exchange_;
+  std::shared_ptr<Upload> upload_;
+  TimePoint due_;
+  Awaited awaited_ = kNothing;
+  bool busy_ = false;
+  bool held_ = false;
+  bool draining_ = false;
+};
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_NET_HTTP_INTERNAL_SERVER_CONNECTION_H_

@@ -1,0 +1,43 @@
+// A request's body on its way to a handler that reads it as a stream.
+
+#ifndef PINWHEEL_NET_HTTP_INTERNAL_UPLOAD_H_
+#define PINWHEEL_NET_HTTP_INTERNAL_UPLOAD_H_
+
+#include <cstddef>
+
+#include "pinwheel/loop/clock.h"
+#include "pinwheel/loop/task.h"
+#include "pinwheel/net/http/body_stream.h"
+#include "pinwheel/net/http/internal/parser.h"
+#include "pinwheel/net/http/internal/reader.h"
+#include "pinwheel/net/stream.h"
+
+namespace pinwheel::internal {
+
+// The handler may keep it for longer than the connection lasts.
+class Upload {
+ public:
+  // Takes the message that `parser` is in.
+  Upload(Stream& stream, HttpParser& parser, size_t max_bytes,
+         Duration timeout);
+
+  Task<BodyPiece> Next();
+  // The stream is no longer for this object to use.
+  void Abandon() { abandoned_ = true; }
+
+  bool complete() const { return !parser_.in_body() && !fault_; }
+  // What the client has done wrong, if anything.
+  const HttpFault& fault() const { return fault_; }
+
+ private:
+  HttpParser parser_;
+  HttpReader reader_;
+  size_t bytes_left_;
+  Duration timeout_;
+  HttpFault fault_;
+  bool abandoned_ = false;
+};
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_NET_HTTP_INTERNAL_UPLOAD_H_

@@ -1,0 +1,164 @@
+#include "pinwheel/net/http/internal/websocket_link.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "openssl/rand.h"
+
+namespace pinwheel::internal {
+
+void FillRandomly(std::span<char> bytes) {
+  if (RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()),
+                 bytes.size()) != 1) {
+    throw std::runtime_error("OpenSSL has no random bytes");
+  }
+}
+
+WebSocketLink::WebSocketLink(std::unique_ptr<Stream> stream, Side side,
+                             const WebSocketOptions& options,
+                             std::string protocol)
+    : TimerBase(stream->loop()),
+      stream_(std::move(stream)),
+      decoder_(side == kServer, options.max_message_bytes),
+      protocol_(std::move(protocol)),
+      ping_interval_(options.ping_interval),
+      close_timeout_(options.close_timeout),
+      side_(side) {
+  stream_->SetHandler(this);
+  StartCoarse(ping_interval_);
+  if (stream_->closed()) End(stream_->error());
+}
+
+Task<absl::StatusOr<WebSocketMessage>> WebSocketLink::Receive(
+    std::shared_ptr<WebSocketLink> link) {
+  if (link->changed_.awaited()) {
+    co_return absl::FailedPreconditionError(
+        "another coroutine is receiving from this WebSocket");
+  }
+  if (!link->unread_ && link->end_.ok()) {
+    co_await link->changed_.Wait("a WebSocket message");
+  }
+  if (!link->unread_) co_return link->end_;
+  if (link->stream_ != nullptr) link->stream_->ResumeReading();
+  co_return *std::exchange(link->unread_, std::nullopt);
+}
+
+Task<absl::Status> WebSocketLink::CaughtUp(
+    std::shared_ptr<WebSocketLink> link) {
+  co_await OrReturn(link->SendStatus());
+  co_return co_await link->stream_->CaughtUp();
+}
+
+absl::Status WebSocketLink::SendStatus() const {
+  if (stream_ != nullptr && !stream_->error().ok()) return stream_->error();
+  if (!closing_) return absl::OkStatus();
+  return absl::FailedPreconditionError("the WebSocket is closing");
+}
+
+absl::Status WebSocketLink::Send(Opcode opcode, std::string_view payload) {
+  if (closing_) return SendStatus();
+  std::optional<FrameMask> mask;
+  if (side_ == kClient) FillRandomly(mask.emplace());
+  stream_->Write(EncodeFrame(opcode, payload, mask));
+  return SendStatus();
+}
+
+absl::Status WebSocketLink::SendFrame(
+    const std::shared_ptr<const std::string>& frame) {
+  // Counting references to a short frame would cost more than copying it.
+  constexpr size_t kLongestCopy = 512;
+  if (closing_) return SendStatus();
+  if (frame->size() <= kLongestCopy) {
+    stream_->Write(*frame);
+  } else {
+    stream_->WriteShared(frame);
+  }
+  return SendStatus();
+}
+
+void WebSocketLink::Close(int code, std::string_view reason) {
+  if (closing_) return;
+  if (!IsCloseCode(code)) code = 1011;
+  reason = reason.substr(0, kMaxControlBytes - 2);
+  while (!IsUtf8(reason)) reason.remove_suffix(1);
+  std::string payload = {static_cast<char>(code >> 8), static_cast<char>(code)};
+  Send(Opcode::kClose, payload.append(reason)).IgnoreError();
+  closing_ = true;
+  stream_->ResumeReading();
+  StartCoarse(close_timeout_);
+}
+
+void WebSocketLink::Release() {
+  Close(1001, "");
+  End(absl::CancelledError("the WebSocket was destroyed"));
+  Stream::CloseInBackground(std::move(stream_));
+}
+
+size_t WebSocketLink::OnData(std::string_view bytes) {
+  silences_ = -1;
+  std::string_view input = bytes;
+  std::optional<FrameDecoder::Unit> unit = decoder_.Read(input);
+  const size_t taken = bytes.size() - input.size();
+  if (const auto& fault = decoder_.fault()) {
+    Close(fault->code, fault->text);
+    End(absl::Status(fault->code == 1009 ? absl::StatusCode::kResourceExhausted
+                                         : absl::StatusCode::kDataLoss,
+                     absl::StrCat("bad WebSocket input: ", fault->text)));
+  }
+  if (!unit || unit->opcode == Opcode::kPong) return taken;
+  if (unit->opcode == Opcode::kPing) {
+    Send(Opcode::kPong, unit->payload).IgnoreError();
+  } else if (unit->opcode == Opcode::kClose) {
+    OnCloseFrame(unit->payload);
+  } else if (!closing_) {
+    unread_ = {std::move(unit->payload), unit->opcode == Opcode::kBinary};
+    if (!changed_.awaited()) stream_->PauseReading();
+    changed_.Notify();  // It may destroy this object.
+  }
+  return taken;
+}
+
+void WebSocketLink::OnCloseFrame(const std::string& payload) {
+  close_code_ = 1005;
+  if (!payload.empty()) {
+    close_code_ = (static_cast<uint8_t>(payload[0]) << 8) |
+                  static_cast<uint8_t>(payload[1]);
+    close_reason_ = payload.substr(2);
+  }
+  Send(Opcode::kClose, payload.substr(0, 2)).IgnoreError();
+  End(absl::OutOfRangeError(
+      absl::StrCat("the WebSocket has closed with the code ", close_code_)));
+}
+
+void WebSocketLink::OnEnd(std::string_view /*rest*/) { End(absl::OkStatus()); }
+
+void WebSocketLink::OnClosed(const absl::Status& status) { End(status); }
+
+void WebSocketLink::End(const absl::Status& cause) {
+  end_.Update(cause);
+  if (end_.ok()) {
+    end_ = absl::UnavailableError("the peer left without a closing handshake");
+  }
+  closing_ = true;
+  Cancel();
+  stream_->Close();
+  changed_.NotifyLater();
+}
+
+void WebSocketLink::OnTimer() {
+  if (closing_) {
+    return End(
+        absl::DeadlineExceededError("the peer did not answer the close"));
+  }
+  StartCoarse(ping_interval_);
+  // Then the peer cannot be heard, or may not have had the ping.
+  if (unread_ || stream_->unsent() != 0) silences_ = -1;
+  if (++silences_ == 1) Send(Opcode::kPing, "").IgnoreError();
+  if (silences_ == 2) {
+    stream_->Abort(
+        absl::DeadlineExceededError("the peer did not answer a ping"));
+  }
+}
+
+}  // namespace pinwheel::internal

@@ -1,0 +1,78 @@
+// A WebSocket connection after its opening handshake.
+
+#ifndef PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_LINK_H_
+#define PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_LINK_H_
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "pinwheel/loop/timer.h"
+#include "pinwheel/net/http/internal/frames.h"
+#include "pinwheel/net/http/internal/signal.h"
+#include "pinwheel/net/http/websocket.h"
+#include "pinwheel/net/stream.h"
+
+namespace pinwheel::internal {
+
+// With bytes that a peer or a proxy cannot predict.
+void FillRandomly(std::span<char> bytes);
+
+// A coroutine that waits for a message shares it with the WebSocket, and so may
+// outlive that.
+class WebSocketLink final : StreamHandler, TimerBase {
+ public:
+  enum Side : bool { kServer, kClient };
+
+  WebSocketLink(std::unique_ptr<Stream> stream, Side side,
+                const WebSocketOptions& options, std::string protocol);
+
+  static Task<absl::StatusOr<WebSocketMessage>> Receive(
+      std::shared_ptr<WebSocketLink> link);
+  static Task<absl::Status> CaughtUp(std::shared_ptr<WebSocketLink> link);
+
+  absl::Status Send(Opcode opcode, std::string_view payload);
+  // For a server.
+  absl::Status SendFrame(const std::shared_ptr<const std::string>& frame);
+  void Close(int code, std::string_view reason);
+  // Leaves the stream to finish by itself.
+  void Release();
+
+  Side side() const { return side_; }
+  const std::string& protocol() const { return protocol_; }
+  int close_code() const { return close_code_; }
+  const std::string& close_reason() const { return close_reason_; }
+
+ private:
+  size_t OnData(std::string_view bytes) override;
+  void OnEnd(std::string_view rest) override;
+  void OnClosed(const absl::Status& status) override;
+  void OnTimer() override;
+
+  void OnCloseFrame(const std::string& payload);
+  void End(const absl::Status& cause);
+  absl::Status SendStatus() const;
+
+  std::unique_ptr<Stream> stream_;
+  FrameDecoder decoder_;
+  std::optional<WebSocketMessage> unread_;
+  Signal changed_;
+  // What Receive gives after the last message. It is OK until that is known.
+  absl::Status end_;
+  std::string protocol_;
+  std::string close_reason_;
+  Duration ping_interval_;
+  Duration close_timeout_;
+  int close_code_ = 1006;
+  Side side_;
+  bool closing_ = false;
+  // Ping intervals that have ended since the peer was last heard.
+  int silences_ = 0;
+};
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_LINK_H_

@@ -1,0 +1,74 @@
+#include "pinwheel/net/http/websocket.h"
+
+#include "pinwheel/net/http/internal/frames.h"
+#include "pinwheel/net/http/internal/websocket_link.h"
+
+namespace pinwheel {
+namespace {
+
+using internal::Opcode;
+using internal::WebSocketLink;
+
+Opcode OpcodeFor(bool binary) {
+  return binary ? Opcode::kBinary : Opcode::kText;
+}
+
+absl::Status NotUtf8() {
+  return absl::InvalidArgumentError("a text message must be UTF-8");
+}
+
+}  // namespace
+
+SharedWebSocketMessage::SharedWebSocketMessage(const WebSocketMessage& message)
+    : payload_bytes_(message.data.size()), binary_(message.binary) {
+  if (!binary_ && !internal::IsUtf8(message.data)) return;
+  frame_ = std::make_shared<const std::string>(
+      internal::EncodeFrame(OpcodeFor(binary_), message.data));
+}
+
+WebSocket::~WebSocket() {
+  if (link_ != nullptr) link_->Release();
+}
+
+Task<absl::StatusOr<WebSocketMessage>> WebSocket::Receive() {
+  return WebSocketLink::Receive(link_);
+}
+
+absl::Status WebSocket::Send(std::string_view text) {
+  if (!internal::IsUtf8(text)) return NotUtf8();
+  return link_->Send(Opcode::kText, text);
+}
+
+absl::Status WebSocket::Send(const WebSocketMessage& message) {
+  if (!message.binary) return Send(message.data);
+  return link_->Send(Opcode::kBinary, message.data);
+}
+
+absl::Status WebSocket::Send(const SharedWebSocketMessage& message) {
+  if (message.frame_ == nullptr) return NotUtf8();
+  if (link_->side() == WebSocketLink::kServer) {
+    return link_->SendFrame(message.frame_);
+  }
+  // A client has to mask each frame afresh.
+  const std::string_view frame = *message.frame_;
+  return link_->Send(OpcodeFor(message.binary_),
+                     frame.substr(frame.size() - message.payload_bytes_));
+}
+
+Task<absl::Status> WebSocket::CaughtUp() {
+  return WebSocketLink::CaughtUp(link_);
+}
+
+void WebSocket::Close(int code, std::string_view reason) {
+  link_->Close(code, reason);
+}
+
+const std::string& WebSocket::protocol() const { return link_->protocol(); }
+
+int WebSocket::close_code() const { return link_->close_code(); }
+
+const std::string& WebSocket::close_reason() const {
+  return link_->close_reason();
+}
+
+}  // namespace pinwheel
