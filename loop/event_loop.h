@@ -63,6 +63,11 @@ struct LoopStats {
   internal::Published<uint64_t> busy_nanoseconds;
   internal::Published<uint64_t> timers_fired;
   internal::Published<uint64_t> timer_lateness_nanoseconds;
+  // Of streams. Bytes are as they cross the socket, so after any encryption.
+  internal::Published<uint64_t> connections_opened;
+  internal::Published<uint64_t> connections_closed;
+  internal::Published<uint64_t> bytes_received;
+  internal::Published<uint64_t> bytes_sent;
   // When the current iteration began its work; zero while the loop waits.
   internal::Published<int64_t> busy_since_nanoseconds;
 };
@@ -266,6 +271,7 @@ class EventLoop {
   mailbox::Inbox& inbox_;
   internal::Extension* extension_ = nullptr;
   internal::Pacer* pacer_ = nullptr;
+  internal::SleepObserver* sleep_observer_ = nullptr;
   ErrorHandler error_handler_;
   uint64_t random_state_;
   bool closed_ = false;

@@ -123,10 +123,12 @@ std::span<const Selector::Event> EventLoop::Poll(bool may_block) {
   inbox_.Trim();
   if (!inbox_.BeginSleep()) return PollWithoutBlocking();
   stats_.sleeps.Add(1);
+  if (sleep_observer_ != nullptr) sleep_observer_->OnSleep();
   events = selector_->Poll(deadline == TimePoint::max()
                                ? kForever
                                : std::max(deadline - now_, Duration::zero()));
   inbox_.EndSleep();
+  if (sleep_observer_ != nullptr) sleep_observer_->OnWake();
   return events;
 }
 

@@ -34,6 +34,7 @@ class Waiter {
     loop_ = &EventLoop::Here();
     handle_ = handle;
     job_ = loop_->activity_.job;
+    trace_ = loop_->activity_.trace;
     if (job_ != nullptr) job_->wait = {what, whom, loop_->Now()};
   }
 
@@ -45,6 +46,7 @@ class Waiter {
   void Resume() {
     Unschedule();
     const internal::JobScope scope(loop_->activity_, job_);
+    if (job_ != nullptr) loop_->activity_.trace = trace_;
     std::exchange(handle_, {}).resume();
   }
 
@@ -66,6 +68,8 @@ class Waiter {
   EventLoop* loop_ = nullptr;
   std::coroutine_handle<> handle_;
   internal::JobState* job_ = nullptr;
+  // In the job, or in a Span among the suspended frames.
+  const TraceContext* trace_ = nullptr;
   uint64_t scheduled_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/log.h"
 #include "pinwheel/loop/task.h"
 
@@ -42,6 +43,8 @@ void Stream::Open(Socket socket, const StreamOptions& options) {
                         : std::make_unique<Transport>(socket);
   if (!transport.ok()) return Finish(transport.status());
   transport_ = *std::move(transport);
+  transport_->stats_ = &LoopInternals(loop()).stats();
+  transport_->stats_->connections_opened.Add(1);
   permit_ = std::move(socket.permit);
   const absl::Status opened =
       channel_.Open(std::move(socket.descriptor), kReadable);
@@ -177,6 +180,7 @@ void Stream::Finish(const absl::Status& status, bool reset) {
   output_state_ = kEnded;
   behind_ = false;
   channel_.Close();
+  if (transport_ != nullptr) transport_->stats_->connections_closed.Add(1);
   permit_ = nullptr;
   WakeWaiters();
   StartAt(loop().Now());  // Tells the handler.

@@ -2,12 +2,15 @@
 
 #include <cerrno>
 
+#include "pinwheel/loop/event_loop.h"
+
 namespace pinwheel {
 
 Transport::Result Transport::Read(std::span<char> buffer) {
   const ssize_t result = platform_.Read(fd_, buffer);
   if (result > 0) {
     const auto bytes = static_cast<size_t>(result);
+    stats_->bytes_received.Add(bytes);
     return {bytes == buffer.size() ? kDone : kNeedsRead, bytes};
   }
   if (result == 0) return {.outcome = kEnded};
@@ -22,6 +25,7 @@ Transport::Result Transport::Write(std::span<const iovec> pieces) {
   const ssize_t result = platform_.Write(fd_, pieces);
   if (result >= 0) {
     const auto bytes = static_cast<size_t>(result);
+    stats_->bytes_sent.Add(bytes);
     return {bytes == offered ? kDone : kNeedsWrite, bytes};
   }
   if (result == -EAGAIN) return {.outcome = kNeedsWrite};

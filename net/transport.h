@@ -22,6 +22,8 @@
 
 namespace pinwheel {
 
+struct LoopStats;
+
 // No method blocks. Any of them may ask to wait for either direction, and is
 // called again when the socket is ready for it.
 class Transport {
@@ -71,6 +73,9 @@ class Transport {
   }
 
  private:
+  friend class Stream;
+
+  LoopStats* stats_ = nullptr;  // Set by the stream, before any other call.
   Platform& platform_;
   int fd_;
   absl::Status error_;

@@ -1,4 +1,4 @@
-// How a layer above, the actors, takes part in a loop's iteration.
+// How the actors and the watchdog take part in a loop's iteration.
 
 #ifndef PINWHEEL_LOOP_INTERNAL_EXTENSION_H_
 #define PINWHEEL_LOOP_INTERNAL_EXTENSION_H_
@@ -21,6 +21,16 @@ class Extension {
 
  protected:
   ~Extension() = default;
+};
+
+// Called on the loop's thread, around each poll that may block.
+class SleepObserver {
+ public:
+  virtual void OnSleep() = 0;
+  virtual void OnWake() = 0;
+
+ protected:
+  ~SleepObserver() = default;
 };
 
 }  // namespace pinwheel::internal

@@ -12,6 +12,7 @@
 #include <variant>
 
 #include "pinwheel/loop/internal/list.h"
+#include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/task.h"
 #include "pinwheel/mailbox/pool.h"
 
@@ -60,7 +61,12 @@ class Fork {
   // `store` gets its value, if that still counts.
   template <typename A, typename Store>
   void Add(A& awaitable, Store store) {
-    if (!done()) Run(awaitable, std::move(store));
+    if (done()) return;
+    // A branch may suspend inside a Span, which the next must not inherit.
+    Activity& activity = LoopInternals(EventLoop::Here()).activity();
+    const TraceContext* const trace = activity.trace;
+    Run(awaitable, std::move(store));
+    activity.trace = trace;
   }
 
   auto operator co_await() { return Join{.fork = *this}; }

@@ -30,6 +30,10 @@ class LoopInternals {
   void SetExtension(internal::Extension* extension) {
     loop_.extension_ = extension;
   }
+  void SetSleepObserver(internal::SleepObserver* observer) {
+    loop_.sleep_observer_ = observer;
+  }
+  LoopStats& stats() { return loop_.stats_; }
   internal::Activity& activity() { return loop_.activity_; }
   mailbox::LocalQueue& local_queue() { return loop_.local_; }
   mailbox::Inbox& inbox() { return loop_.inbox_; }

@@ -1,0 +1,21 @@
+// Writes a recording in Chrome's trace event format, which Perfetto opens.
+//
+//   std::ofstream("trace.json") << ToChromeFormat(recording.Finish());
+//
+// Each loop is a track of its actors' turns, and arrows lead from a span to
+// those that it caused. Spans of your own, which may overlap, get more tracks.
+
+#ifndef PINWHEEL_LOOP_TRACE_CHROME_FORMAT_H_
+#define PINWHEEL_LOOP_TRACE_CHROME_FORMAT_H_
+
+#include <string>
+
+#include "pinwheel/loop/trace/recording.h"
+
+namespace pinwheel {
+
+std::string ToChromeFormat(const RecordedSpans& recorded);
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_LOOP_TRACE_CHROME_FORMAT_H_

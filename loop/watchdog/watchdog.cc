@@ -1,0 +1,182 @@
+#include "pinwheel/loop/watchdog/watchdog.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/loop/log.h"
+
+namespace pinwheel {
+namespace {
+
+// A stall is one iteration that is seen across this many intervals. Counting
+// looks, not time, keeps a process that was suspended from blaming a handler.
+constexpr size_t kLooksPerThreshold = 8;
+
+}  // namespace
+
+// One loop. OnSleep and OnWake run on its thread, the rest on the watchdog's.
+class Watchdog::Watch final : public internal::SleepObserver {
+ public:
+  Watch(Watchdog& watchdog, EventLoop& loop, size_t index)
+      : watchdog_(watchdog), loop_(loop), index_(index) {
+    LoopInternals(loop_).SetSleepObserver(this);
+  }
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+  ~Watch() { LoopInternals(loop_).SetSleepObserver(nullptr); }
+
+  void OnSleep() override { sleep_.store(kAsleep, std::memory_order_release); }
+  void OnWake() override {
+    if (sleep_.exchange(kAwake) == kOwesCall) watchdog_.Rouse();
+  }
+
+  // Returns true if the loop has slept since the last look.
+  bool Look() {
+    const uint64_t iteration = loop_.stats().iterations.get();
+    const bool moved = std::exchange(iteration_, iteration) != iteration;
+    const bool busy = loop_.stats().busy_since_nanoseconds.get() != 0;
+    if (moved || !busy) EndIteration();
+    if (busy && !stalled()) Suspect();
+    return !moved && sleep_ != kAwake;
+  }
+
+  // Returns false if the loop is awake. Otherwise it will call when it wakes.
+  bool AskForCall() {
+    Sleep expected = kAsleep;
+    return sleep_.compare_exchange_strong(expected, kOwesCall) ||
+           expected == kOwesCall;
+  }
+
+ private:
+  // The loop writes kAwake and kAsleep; the watchdog turns the latter into
+  // kOwesCall.
+  enum Sleep : uint8_t { kAwake, kAsleep, kOwesCall };
+
+  struct Sighting {
+    uint64_t actor;
+    const mailbox::EnvelopeType* message;
+    bool operator==(const Sighting&) const = default;
+  };
+
+  bool stalled() const { return sightings_.size() > kLooksPerThreshold; }
+
+  void Suspect() {
+    if (sightings_.empty()) first_seen_ = std::chrono::steady_clock::now();
+    const internal::Activity& activity = LoopInternals(loop_).activity();
+    const uint64_t actor = activity.owner.get();
+    sightings_.push_back({actor, actor == 0 ? nullptr : activity.cause.get()});
+    if (!stalled()) return;
+
+    std::string report =
+        absl::StrCat("loop ", index_, " has been held for more than ",
+                     ToString(watchdog_.threshold_), " by ", Culprit());
+    {
+      const std::lock_guard lock(watchdog_.mutex_);
+      StallState& state = watchdog_.states_[index_];
+      state = {state.stalls + 1, report};
+    }
+    Log(Severity::kWarning, report);
+  }
+
+  // An iteration may run many handlers, so this blames the one seen most.
+  std::string Culprit() {
+    const Sighting culprit =
+        *std::ranges::max_element(sightings_, {}, [&](const Sighting& one) {
+          return std::ranges::count(sightings_, one);
+        });
+    if (culprit.actor == 0) return "a task, timer or I/O callback of no actor";
+    std::string text =
+        watchdog_.namer_ ? watchdog_.namer_(culprit.actor) : "an actor";
+    if (culprit.message != nullptr) {
+      text.append(", handling ").append(culprit.message->name);
+    }
+    return text;
+  }
+
+  void EndIteration() {
+    if (stalled()) {
+      {
+        const std::lock_guard lock(watchdog_.mutex_);
+        watchdog_.states_[index_].report.clear();
+      }
+      const auto held = std::chrono::round<std::chrono::milliseconds>(
+          std::chrono::steady_clock::now() - first_seen_);
+      Log(Severity::kInfo,
+          absl::StrCat("loop ", index_, " runs again, after about ",
+                       ToString(held)));
+    }
+    sightings_.clear();
+  }
+
+  Watchdog& watchdog_;
+  EventLoop& loop_;
+  const size_t index_;
+  uint64_t iteration_ = 0;
+  std::vector<Sighting> sightings_;  // Of that iteration.
+  TimePoint first_seen_;
+  alignas(64) std::atomic<Sleep> sleep_ = kAwake;
+};
+
+Watchdog::Watchdog(const std::vector<EventLoop*>& loops, Duration threshold,
+                   Namer namer)
+    : threshold_(std::max<Duration>(threshold, std::chrono::milliseconds(1))),
+      namer_(std::move(namer)),
+      states_(loops.size()) {
+  for (EventLoop* loop : loops) {
+    watches_.push_back(std::make_unique<Watch>(*this, *loop, watches_.size()));
+  }
+  thread_ = std::thread(&Watchdog::Run, this);
+}
+
+Watchdog::~Watchdog() {
+  {
+    const std::lock_guard lock(mutex_);
+    ending_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+StallState Watchdog::state(size_t loop) const {
+  const std::lock_guard lock(mutex_);
+  return states_.at(loop);
+}
+
+void Watchdog::Run() {
+  pthread_setname_np(pthread_self(), "pinwheel-watch");
+  bool all_asleep = false;
+  do {
+    all_asleep = true;
+    for (const auto& watch : watches_) all_asleep &= watch->Look();
+    all_asleep =
+        all_asleep && std::ranges::all_of(watches_, &Watch::AskForCall);
+  } while (WaitForNextLook(all_asleep));
+}
+
+bool Watchdog::WaitForNextLook(bool all_asleep) {
+  std::unique_lock lock(mutex_);
+  if (all_asleep) {
+    changed_.wait(lock,
+                  [&] { return std::exchange(roused_, false) || ending_; });
+  } else {
+    changed_.wait_for(lock, threshold_ / kLooksPerThreshold,
+                      [&] { return ending_; });
+  }
+  return !ending_;
+}
+
+void Watchdog::Rouse() {
+  {
+    const std::lock_guard lock(mutex_);
+    roused_ = true;
+  }
+  changed_.notify_one();
+}
+
+}  // namespace pinwheel

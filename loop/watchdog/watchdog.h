@@ -1,0 +1,73 @@
+// Reports a loop that is held in one iteration for too long, while it is still
+// held, so a handler that never returns is reported too. A Runtime has one.
+//
+//   EventLoop loop;
+//   Watchdog watchdog({&loop}, 100ms);
+//   loop.Run();
+//
+// It looks at the loops from a thread of its own, in real time. That thread
+// sleeps without a timeout for as long as every loop does.
+
+#ifndef PINWHEEL_LOOP_WATCHDOG_WATCHDOG_H_
+#define PINWHEEL_LOOP_WATCHDOG_WATCHDOG_H_
+
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "pinwheel/loop/clock.h"
+#include "pinwheel/loop/event_loop.h"
+
+namespace pinwheel {
+
+struct StallState {
+  uint64_t stalls = 0;  // So far, counting one that still lasts.
+  std::string report;   // Of the stall that still lasts; otherwise empty.
+};
+
+class Watchdog {
+ public:
+  // Gives the name of the actor with an id. It runs on the watchdog's thread.
+  using Namer = absl::AnyInvocable<std::string(uint64_t actor)>;
+
+  // Create it before the loops run. Destroy it after they have stopped, and
+  // before they are destroyed. A `threshold` under 1 ms counts as 1 ms.
+  Watchdog(const std::vector<EventLoop*>& loops, Duration threshold,
+           Namer namer = nullptr);
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog();
+
+  // Any thread. `loop` is a position in the constructor's list.
+  StallState state(size_t loop) const;
+
+ private:
+  class Watch;
+
+  void Run();
+  // Returns false when it is time to end.
+  bool WaitForNextLook(bool all_asleep);
+  void Rouse();
+
+  const Duration threshold_;
+  Namer namer_;
+  std::vector<std::unique_ptr<Watch>> watches_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  bool roused_ = false;
+  bool ending_ = false;
+  std::vector<StallState> states_;
+
+  std::thread thread_;
+};
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_LOOP_WATCHDOG_WATCHDOG_H_
