@@ -52,7 +52,7 @@ class BodyStream::Shared {
     }
 
     std::optional<BodyPiece> piece;
-    internal::Signal filled;
+    internal::http::Signal filled;
   };
 
   bool is_at_home() const {

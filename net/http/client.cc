@@ -9,7 +9,7 @@
 #include "pinwheel/net/http/internal/client_connection.h"
 
 namespace pinwheel {
-namespace internal {
+namespace internal::http {
 
 // The connections that are between requests.
 class ConnectionPool {
@@ -88,13 +88,13 @@ class ConnectionPool {
   Origins origins_;
 };
 
-}  // namespace internal
+}  // namespace internal::http
 
 namespace {
 
-using internal::ClientConnection;
-using internal::ConnectionPool;
-using internal::Url;
+using internal::http::ClientConnection;
+using internal::http::ConnectionPool;
+using internal::http::Url;
 
 bool CanRepeat(const HttpRequest& request) {
   const std::string& method = request.method;
@@ -174,7 +174,7 @@ Task<absl::StatusOr<HttpResponse>> Run(std::shared_ptr<ConnectionPool> pool,
   const HttpClientOptions& options = pool->options();
   const TimePoint deadline =
       Later(EventLoop::Here().RefreshNow(), timeout.value_or(options.timeout));
-  co_await OrReturn(internal::CheckRequest(request));
+  co_await OrReturn(internal::http::CheckRequest(request));
   Call call(pool, co_await OrReturn(Url::Parse(request.url)));
   HttpResponse response =
       co_await OrReturn(co_await call.Begin(*pool, request, deadline));

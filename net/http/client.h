@@ -27,9 +27,9 @@
 #include "pinwheel/net/tls/tls.h"
 
 namespace pinwheel {
-namespace internal {
+namespace internal::http {
 class ConnectionPool;
-}  // namespace internal
+}  // namespace internal::http
 
 struct HttpClientOptions {
   // For https. By default the system's authorities are trusted.
@@ -74,7 +74,7 @@ class HttpClient {
                                           std::string body) const;
 
  private:
-  std::shared_ptr<internal::ConnectionPool> pool_;
+  std::shared_ptr<internal::http::ConnectionPool> pool_;
 };
 
 }  // namespace pinwheel

@@ -8,9 +8,9 @@
 
 namespace pinwheel {
 
-using internal::SameIgnoringCase;
-using internal::TakeUntil;
-using internal::Trim;
+using internal::http::SameIgnoringCase;
+using internal::http::TakeUntil;
+using internal::http::Trim;
 
 HttpHeaders::Field HttpHeaders::iterator::operator*() const {
   std::string_view rest = rest_;
@@ -23,9 +23,9 @@ HttpHeaders::HttpHeaders(std::initializer_list<Field> fields) {
 }
 
 void HttpHeaders::Add(std::string_view name, std::string_view value) {
-  if (!internal::IsToken(name)) {
+  if (!internal::http::IsToken(name)) {
     return status_.Update(absl::InvalidArgumentError(
-        internal::Quote(name) + " cannot be the name of a header"));
+        internal::http::Quote(name) + " cannot be the name of a header"));
   }
   if (std::ranges::any_of(
           value, [](char c) { return absl::ascii_iscntrl(c) && c != '\t'; })) {
@@ -33,10 +33,11 @@ void HttpHeaders::Add(std::string_view name, std::string_view value) {
         "the header " + std::string(name) +
         " has a line break or another control character in its value"));
   }
-  needs_review_ = needs_review_ || internal::HeaderText::IsFraming(name) ||
+  needs_review_ = needs_review_ ||
+                  internal::http::HeaderText::IsFraming(name) ||
                   SameIgnoringCase(name, "Date");
   // The arguments may be views of `text_`.
-  internal::PooledString line;
+  internal::http::PooledString line;
   line.reserve(name.size() + value.size() + 4);
   text_ += line.append(name).append(": ").append(value).append("\r\n");
 }
@@ -50,7 +51,7 @@ void HttpHeaders::Set(std::string_view name, std::string_view value) {
 }
 
 void HttpHeaders::Remove(std::string_view name) {
-  internal::PooledString kept;
+  internal::http::PooledString kept;
   for (std::string_view rest = text_; !rest.empty();) {
     const std::string_view line = TakeUntil(rest, '\n');
     if (!SameIgnoringCase(line.substr(0, line.find(':')), name)) {
@@ -78,7 +79,7 @@ bool HttpHeaders::Lists(std::string_view name, std::string_view item) const {
   return false;
 }
 
-bool internal::HeaderText::IsFraming(std::string_view name) {
+bool internal::http::HeaderText::IsFraming(std::string_view name) {
   return SameIgnoringCase(name, "Content-Length") ||
          SameIgnoringCase(name, "Transfer-Encoding") ||
          SameIgnoringCase(name, "Connection");

@@ -16,9 +16,9 @@
 #include "pinwheel/net/http/internal/text.h"
 
 namespace pinwheel {
-namespace internal {
+namespace internal::http {
 class HeaderText;
-}  // namespace internal
+}  // namespace internal::http
 
 // The views that it gives are valid until it is changed, moved or destroyed.
 class HttpHeaders {
@@ -33,7 +33,7 @@ class HttpHeaders {
     explicit iterator(std::string_view rest) : rest_(rest) {}
     Field operator*() const;
     iterator& operator++() {
-      internal::TakeUntil(rest_, '\n');
+      internal::http::TakeUntil(rest_, '\n');
       return *this;
     }
     bool operator==(const iterator& other) const {
@@ -65,16 +65,16 @@ class HttpHeaders {
   const absl::Status& status() const { return status_; }
 
  private:
-  friend class internal::HeaderText;
+  friend class internal::http::HeaderText;
 
   // "Name: value\r\n" for each field.
-  internal::PooledString text_;
+  internal::http::PooledString text_;
   absl::Status status_;
   // False if no field is one that a sender has to look at.
   bool needs_review_ = false;
 };
 
-namespace internal {
+namespace internal::http {
 
 // The way in for text that is known to be well formed, and the way out.
 class HeaderText {
@@ -97,7 +97,7 @@ class HeaderText {
   static bool IsFraming(std::string_view name);
 };
 
-}  // namespace internal
+}  // namespace internal::http
 }  // namespace pinwheel
 
 #endif  // PINWHEEL_NET_HTTP_HEADERS_H_

@@ -8,18 +8,18 @@
 namespace pinwheel {
 namespace {
 
-using internal::TakeUntil;
+using internal::http::TakeUntil;
 
 HttpResponse WithField(std::string_view field, std::string&& body, int status) {
   HttpResponse response = {.status = status, .body = std::move(body)};
-  internal::HeaderText::AssignPlain(response.headers, field);
+  internal::http::HeaderText::AssignPlain(response.headers, field);
   return response;
 }
 
 std::string DecodeQueryText(std::string_view text) {
   std::string spaced(text);
   std::ranges::replace(spaced, '+', ' ');
-  return internal::PercentDecode(spaced);
+  return internal::http::PercentDecode(spaced);
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ std::string HttpRequest::Param(std::string_view name) const {
 }
 
 std::string UrlEncode(std::string_view text) {
-  return internal::PercentEncode(text, [](unsigned char c) {
+  return internal::http::PercentEncode(text, [](unsigned char c) {
     return absl::ascii_isalnum(c) || c == '-' || c == '.' || c == '_' ||
            c == '~';
   });

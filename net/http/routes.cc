@@ -13,8 +13,8 @@
 namespace pinwheel {
 namespace {
 
-using internal::PercentDecode;
-using internal::Route;
+using internal::http::PercentDecode;
+using internal::http::Route;
 
 // Takes "/segment" off a path, and gives the segment.
 std::string_view TakeSegment(std::string_view& path) {
@@ -77,10 +77,11 @@ void HttpRoutes::Insert(std::string_view method, std::string_view pattern,
   route.options = options;
   const auto refuse = [&](const char* cause) {
     status_.Update(absl::InvalidArgumentError(
-        "bad route " + internal::Quote(route.method + " " + route.pattern) +
-        ": " + cause));
+        "bad route " +
+        internal::http::Quote(route.method + " " + route.pattern) + ": " +
+        cause));
   };
-  if (!internal::IsToken(method)) return refuse("that is no method");
+  if (!internal::http::IsToken(method)) return refuse("that is no method");
   if (!pattern.starts_with('/')) return refuse("a pattern begins with /");
 
   Node* node = root_.get();

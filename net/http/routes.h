@@ -36,7 +36,7 @@ struct RouteOptions {
   bool stream_body = false;
 };
 
-namespace internal {
+namespace internal::http {
 
 using HttpResult = absl::StatusOr<HttpResponse>;
 
@@ -71,7 +71,7 @@ Route MakeRoute(Handler handler) {
   }
 }
 
-}  // namespace internal
+}  // namespace internal::http
 
 class HttpRoutes {
  public:
@@ -87,7 +87,8 @@ class HttpRoutes {
   template <typename Handler>
   void Add(std::string_view method, std::string_view pattern, Handler handler,
            RouteOptions options = {}) {
-    Insert(method, pattern, internal::MakeRoute(std::move(handler)), options);
+    Insert(method, pattern, internal::http::MakeRoute(std::move(handler)),
+           options);
   }
   // It answers HEAD too.
   template <typename Handler>
@@ -104,7 +105,7 @@ class HttpRoutes {
   const absl::Status& status() const { return status_; }
 
   // For a server. The route of a request, whose `params` it sets, or null.
-  const internal::Route* Find(HttpRequest& request) const;
+  const internal::http::Route* Find(HttpRequest& request) const;
   // The 404 or 405 for a request that has no route.
   HttpResponse Refuse(const HttpRequest& request) const;
 
@@ -112,7 +113,7 @@ class HttpRoutes {
   struct Node;
 
   void Insert(std::string_view method, std::string_view pattern,
-              internal::Route route, RouteOptions options);
+              internal::http::Route route, RouteOptions options);
 
   std::unique_ptr<Node> root_;
   absl::Status status_;

@@ -6,8 +6,8 @@
 namespace pinwheel {
 namespace {
 
-using internal::Opcode;
-using internal::WebSocketLink;
+using internal::http::Opcode;
+using internal::http::WebSocketLink;
 
 Opcode OpcodeFor(bool binary) {
   return binary ? Opcode::kBinary : Opcode::kText;
@@ -21,9 +21,9 @@ absl::Status NotUtf8() {
 
 SharedWebSocketMessage::SharedWebSocketMessage(const WebSocketMessage& message)
     : payload_bytes_(message.data.size()), binary_(message.binary) {
-  if (!binary_ && !internal::IsUtf8(message.data)) return;
+  if (!binary_ && !internal::http::IsUtf8(message.data)) return;
   frame_ = std::make_shared<const std::string>(
-      internal::EncodeFrame(OpcodeFor(binary_), message.data));
+      internal::http::EncodeFrame(OpcodeFor(binary_), message.data));
 }
 
 WebSocket::~WebSocket() {
@@ -35,7 +35,7 @@ Task<absl::StatusOr<WebSocketMessage>> WebSocket::Receive() {
 }
 
 absl::Status WebSocket::Send(std::string_view text) {
-  if (!internal::IsUtf8(text)) return NotUtf8();
+  if (!internal::http::IsUtf8(text)) return NotUtf8();
   return link_->Send(Opcode::kText, text);
 }
 

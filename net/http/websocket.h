@@ -32,9 +32,9 @@
 #include "pinwheel/net/http/message.h"
 
 namespace pinwheel {
-namespace internal {
+namespace internal::http {
 class WebSocketLink;
-}  // namespace internal
+}  // namespace internal::http
 
 struct WebSocketMessage {
   std::string data;
@@ -74,7 +74,7 @@ struct WebSocketOptions {
 // It belongs to its loop's thread.
 class WebSocket {
  public:
-  explicit WebSocket(std::shared_ptr<internal::WebSocketLink> link)
+  explicit WebSocket(std::shared_ptr<internal::http::WebSocketLink> link)
       : link_(std::move(link)) {}
   WebSocket(WebSocket&&) = default;
   WebSocket& operator=(WebSocket other) noexcept {
@@ -111,7 +111,7 @@ class WebSocket {
   const std::string& close_reason() const;
 
  private:
-  std::shared_ptr<internal::WebSocketLink> link_;
+  std::shared_ptr<internal::http::WebSocketLink> link_;
 };
 
 // Runs on the connection's loop. The socket is closed when it ends, and it is

@@ -16,8 +16,8 @@
 namespace pinwheel {
 namespace {
 
-using internal::SameIgnoringCase;
-using internal::WebSocketLink;
+using internal::http::SameIgnoringCase;
+using internal::http::WebSocketLink;
 
 constexpr size_t kKeyBytes = 16;
 
@@ -58,7 +58,8 @@ bool OffersProtocol(const HttpHeaders& headers, std::string_view protocol) {
   for (auto [name, list] : headers) {
     if (!SameIgnoringCase(name, "Sec-WebSocket-Protocol")) continue;
     while (!list.empty()) {
-      if (internal::Trim(internal::TakeUntil(list, ',')) == protocol)
+      if (internal::http::Trim(internal::http::TakeUntil(list, ',')) ==
+          protocol)
         return true;
     }
   }
@@ -147,9 +148,10 @@ Task<absl::StatusOr<WebSocket>> ConnectWebSocket(
     std::string url, WebSocketClientOptions options) {
   const TimePoint deadline =
       Later(EventLoop::Here().RefreshNow(), options.http.timeout);
-  const internal::Url server = co_await OrReturn(internal::Url::Parse(url));
+  const internal::http::Url server =
+      co_await OrReturn(internal::http::Url::Parse(url));
   std::string key(kKeyBytes, '\0');
-  internal::FillRandomly(key);
+  internal::http::FillRandomly(key);
   key = absl::Base64Escape(key);
 
   HttpRequest request = {.headers = std::move(options.headers)};
@@ -160,10 +162,10 @@ Task<absl::StatusOr<WebSocket>> ConnectWebSocket(
     request.headers.Set("Sec-WebSocket-Protocol",
                         absl::StrJoin(options.socket.protocols, ", "));
   }
-  co_await OrReturn(internal::CheckRequest(request));
+  co_await OrReturn(internal::http::CheckRequest(request));
 
   const auto connection =
-      co_await OrReturn(co_await internal::ClientConnection::Dial(
+      co_await OrReturn(co_await internal::http::ClientConnection::Dial(
           server, options.http, deadline));
   const absl::StatusOr<HttpResponse> response =
       co_await connection->Send(server, request, deadline);

@@ -11,7 +11,7 @@
 #include "pinwheel/net/http/internal/traceparent.h"
 #include "pinwheel/net/http/internal/writer.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 namespace {
 
 // Reading the system's authorities takes too long for a loop's thread.
@@ -141,4 +141,4 @@ void ClientConnection::OnTimer() {
   stream_->Abort(absl::DeadlineExceededError("the response took too long"));
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

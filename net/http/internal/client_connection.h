@@ -15,7 +15,7 @@
 #include "pinwheel/net/http/internal/url.h"
 #include "pinwheel/net/stream.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 class ClientConnection final : TimerBase {
  public:
@@ -53,6 +53,6 @@ class ClientConnection final : TimerBase {
 // Whether a request can be sent as it stands.
 absl::Status CheckRequest(const HttpRequest& request);
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_CLIENT_CONNECTION_H_

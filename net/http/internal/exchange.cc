@@ -12,7 +12,7 @@
 #include "pinwheel/net/http/internal/traceparent.h"
 #include "pinwheel/net/http/internal/url.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 namespace {
 
 // Whether a handler that took the path for a file's would be misled.
@@ -187,4 +187,4 @@ void Exchange::Write(HttpResponse& response, HttpWriter& writer) {
   writer.Write(std::move(response.body));
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

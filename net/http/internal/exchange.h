@@ -16,7 +16,7 @@
 #include "pinwheel/net/http/routes.h"
 #include "pinwheel/net/http/server_options.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 inline constexpr HttpFault kBodyTooLarge = {413, "the body is too large"};
 inline constexpr HttpFault kRequestTooSlow = {408, "the request took too long"};
@@ -53,6 +53,6 @@ struct Exchange : mailbox::Pooled {
   bool expects_continue = false;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_EXCHANGE_H_

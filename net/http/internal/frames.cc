@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 namespace {
 
 // In a frame's first byte.
@@ -200,4 +200,4 @@ std::optional<FrameDecoder::Unit> FrameDecoder::Check(Unit unit) {
   return std::nullopt;
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 enum class Opcode : uint8_t {
   kContinuation = 0,
@@ -80,6 +80,6 @@ class FrameDecoder {
   uint64_t bytes_left_ = 0;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_FRAMES_H_

@@ -14,34 +14,33 @@
 #include "boost/beast/http/basic_parser.hpp"
 #include "boost/beast/http/status.hpp"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 namespace {
 
 namespace beast = boost::beast;
-namespace http = beast::http;
 
 constexpr HttpFault kAmbiguousLength = {400, "the body's length is ambiguous"};
 
 HttpFault Translate(const beast::error_code& error) {
-  switch (static_cast<http::error>(error.value())) {
-    case http::error::bad_method:
-    case http::error::bad_target:
-    case http::error::bad_status:
-    case http::error::bad_reason:
+  switch (static_cast<beast::http::error>(error.value())) {
+    case beast::http::error::bad_method:
+    case beast::http::error::bad_target:
+    case beast::http::error::bad_status:
+    case beast::http::error::bad_reason:
       return {400, "the first line is malformed"};
-    case http::error::bad_version:
+    case beast::http::error::bad_version:
       return {400, "the first line does not name HTTP/1.1 or HTTP/1.0"};
-    case http::error::bad_content_length:
+    case beast::http::error::bad_content_length:
       return {400, "Content-Length is malformed, or joins Transfer-Encoding"};
-    case http::error::multiple_content_length:
-    case http::error::bad_transfer_encoding:
+    case beast::http::error::multiple_content_length:
+    case beast::http::error::bad_transfer_encoding:
       return kAmbiguousLength;
-    case http::error::bad_chunk:
-    case http::error::bad_chunk_extension:
+    case beast::http::error::bad_chunk:
+    case beast::http::error::bad_chunk_extension:
       return {400, "a chunk is malformed"};
-    case http::error::bad_line_ending:
+    case beast::http::error::bad_line_ending:
       return {400, "lines must end in CRLF"};
-    case http::error::partial_message:
+    case beast::http::error::partial_message:
       return {400, "the body ends early"};
     default:
       return {400, "a header is malformed"};
@@ -63,7 +62,7 @@ class HttpParser::Message : public mailbox::Pooled {
 
 template <bool kIsRequest>
 class HttpParser::BeastMessage final : public Message,
-                                       http::basic_parser<kIsRequest> {
+                                       beast::http::basic_parser<kIsRequest> {
  public:
   explicit BeastMessage(bool skip_body) {
     this->header_limit(std::numeric_limits<uint32_t>::max());
@@ -100,8 +99,8 @@ class HttpParser::BeastMessage final : public Message,
     body_ = &body;
     input.remove_prefix(this->put(
         boost::asio::const_buffer(input.data(), input.size()), error));
-    if (has_broken_chunk_line_) return Translate(http::error::bad_chunk);
-    if (!error || error == http::error::need_more) return {};
+    if (has_broken_chunk_line_) return Translate(beast::http::error::bad_chunk);
+    if (!error || error == beast::http::error::need_more) return {};
     return Translate(error);
   }
 
@@ -117,7 +116,7 @@ class HttpParser::BeastMessage final : public Message,
   using Error = beast::error_code;
   using Text = beast::string_view;
 
-  void on_request_impl(http::verb /*verb*/, Text method, Text target,
+  void on_request_impl(beast::http::verb /*verb*/, Text method, Text target,
                        int version, Error& /*error*/) override {
     head_->method = method;
     head_->target = target;
@@ -130,14 +129,14 @@ class HttpParser::BeastMessage final : public Message,
     head_->is_1_1 = version == 11;
   }
 
-  void on_field_impl(http::field field, Text name, Text value,
+  void on_field_impl(beast::http::field field, Text name, Text value,
                      Error& /*error*/) override {
     if (head_ == nullptr) return;  // A trailer must not pass for a header.
-    if (field == http::field::host) {
+    if (field == beast::http::field::host) {
       ++head_->host_count;
-    } else if (field == http::field::expect) {
+    } else if (field == beast::http::field::expect) {
       head_->expect = value;
-    } else if (field == http::field::transfer_encoding) {
+    } else if (field == beast::http::field::transfer_encoding) {
       has_other_coding_ = ++codings_ > 1 || !SameIgnoringCase(value, "chunked");
     } else if (SameIgnoringCase(name, "traceparent")) {
       head_->traceparent = value;
@@ -190,7 +189,7 @@ size_t HttpParser::FindHead(std::string_view input) {
   for (size_t end = text.find('\n', searched_); end != std::string_view::npos;
        end = text.find('\n', end + 1)) {
     if (text[end - 1] != '\r') {
-      fault_ = Translate(http::error::bad_line_ending);
+      fault_ = Translate(beast::http::error::bad_line_ending);
       return 0;
     }
     if (text[end - 2] == '\n') return end + 1;
@@ -255,9 +254,9 @@ bool HttpParser::ReadEnd() {
 }
 
 std::string_view ReasonPhrase(int status) {
-  const http::status known = http::int_to_status(status);
-  if (known == http::status::unknown) return "";
-  return http::obsolete_reason(known);
+  const beast::http::status known = beast::http::int_to_status(status);
+  if (known == beast::http::status::unknown) return "";
+  return beast::http::obsolete_reason(known);
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

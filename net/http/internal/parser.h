@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 // A start line and its header fields. The views are of the parser's input.
 struct HttpHead {
@@ -78,6 +78,6 @@ class HttpParser {
 // "Not Found" for 404.
 std::string_view ReasonPhrase(int status);
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_PARSER_H_

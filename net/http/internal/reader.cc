@@ -6,7 +6,7 @@
 
 #include "absl/functional/any_invocable.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 namespace {
 
 // Lets `parse` take what it likes of a stream's input, in place of a frame.
@@ -85,4 +85,4 @@ absl::Status HttpReader::Explain(const absl::Status& read) const {
   return absl::UnavailableError("the server closed without a response");
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

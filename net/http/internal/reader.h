@@ -10,7 +10,7 @@
 #include "pinwheel/net/http/message.h"
 #include "pinwheel/net/stream.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 // A fault of the message is kDataLoss.
 class HttpReader {
@@ -38,6 +38,6 @@ class HttpReader {
   bool has_surplus_ = false;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_READER_H_

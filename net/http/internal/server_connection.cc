@@ -8,7 +8,7 @@
 #include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/log.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 namespace {
 
 // How much of a body earns it another HttpServerOptions::body_timeout.
@@ -279,4 +279,4 @@ void ServerConnection::OnTimer() {
   stream_->Close();
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

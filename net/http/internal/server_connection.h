@@ -19,7 +19,7 @@
 #include "pinwheel/net/http/internal/upload.h"
 #include "pinwheel/net/stream.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 class ServerConnection final : StreamHandler, TimerBase {
  public:
@@ -85,6 +85,6 @@ class ServerConnection final : StreamHandler, TimerBase {
   bool draining_ = false;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_SERVER_CONNECTION_H_

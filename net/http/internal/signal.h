@@ -7,7 +7,7 @@
 
 #include "pinwheel/loop/waiter.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 // It must outlive the wait.
 class Signal {
@@ -46,6 +46,6 @@ class Signal {
   Waiter* waiter_ = nullptr;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_SIGNAL_H_

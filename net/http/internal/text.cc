@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 std::string_view Trim(std::string_view text) {
   const absl::string_view trimmed =
@@ -55,4 +55,4 @@ std::string PercentEncode(std::string_view text, bool (*keep)(unsigned char)) {
   return encoded;
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

@@ -10,7 +10,7 @@
 #include "absl/strings/match.h"
 #include "pinwheel/mailbox/pool.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 template <typename T>
 struct PoolAllocator {
@@ -56,6 +56,6 @@ std::string PercentDecode(std::string_view text);
 // Encodes every byte for which `keep` is false.
 std::string PercentEncode(std::string_view text, bool (*keep)(unsigned char));
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_TEXT_H_

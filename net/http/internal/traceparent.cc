@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 std::optional<TraceContext> ParseTraceparent(std::string_view text) {
   constexpr std::string_view kShape =
@@ -41,4 +41,4 @@ std::string FormatTraceparent(const TraceContext& trace) {
                       absl::Hex(trace.flags, absl::kZeroPad2));
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

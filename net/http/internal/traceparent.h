@@ -9,13 +9,13 @@
 
 #include "pinwheel/loop/internal/activity.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 // Nothing for a malformed value, which the standard says to ignore.
 std::optional<TraceContext> ParseTraceparent(std::string_view text);
 
 std::string FormatTraceparent(const TraceContext& trace);
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_TRACEPARENT_H_

@@ -6,7 +6,7 @@
 #include "pinwheel/loop/timeout.h"
 #include "pinwheel/net/http/internal/exchange.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 Upload::Upload(Stream& stream, HttpParser& parser, size_t max_bytes,
                Duration timeout)
@@ -38,4 +38,4 @@ Task<BodyPiece> Upload::Next() {
   co_return absl::InvalidArgumentError(fault_.text);
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

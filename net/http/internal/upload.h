@@ -12,7 +12,7 @@
 #include "pinwheel/net/http/internal/reader.h"
 #include "pinwheel/net/stream.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 // The handler may keep it for longer than the connection lasts.
 class Upload {
@@ -38,6 +38,6 @@ class Upload {
   bool abandoned_ = false;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_UPLOAD_H_

@@ -7,7 +7,7 @@
 #include "pinwheel/net/address.h"
 #include "pinwheel/net/http/internal/text.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 absl::StatusOr<Url> Url::Parse(std::string_view text) {
   const auto refuse = [text](const std::string& cause) {
@@ -52,4 +52,4 @@ absl::StatusOr<Url> Url::Parse(std::string_view text) {
   return url;
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

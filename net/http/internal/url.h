@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 struct Url {
   // Drops the fragment, and encodes spaces and bytes beyond ASCII.
@@ -20,6 +20,6 @@ struct Url {
   std::string target;     // The path and the query.
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_URL_H_

@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "openssl/rand.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 void FillRandomly(std::span<char> bytes) {
   if (RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()),
@@ -161,4 +161,4 @@ void WebSocketLink::OnTimer() {
   }
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

@@ -16,7 +16,7 @@
 #include "pinwheel/net/http/websocket.h"
 #include "pinwheel/net/stream.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 // With bytes that a peer or a proxy cannot predict.
 void FillRandomly(std::span<char> bytes);
@@ -73,6 +73,6 @@ class WebSocketLink final : StreamHandler, TimerBase {
   int silences_ = 0;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_LINK_H_

@@ -9,7 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "pinwheel/loop/sleep.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 namespace {
 
 constexpr size_t kUsualHeadBytes = 480;
@@ -101,4 +101,4 @@ std::optional<uint64_t> StatedLength(const HttpHeaders& headers,
   return length;
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http

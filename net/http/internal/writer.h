@@ -15,7 +15,7 @@
 #include "pinwheel/net/http/message.h"
 #include "pinwheel/net/stream.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 
 // Call the methods in the order in which they stand.
 class HttpWriter {
@@ -54,6 +54,6 @@ class HttpWriter {
 std::optional<uint64_t> StatedLength(const HttpHeaders& headers,
                                      std::string_view first_piece);
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
 
 #endif  // PINWHEEL_NET_HTTP_INTERNAL_WRITER_H_

@@ -54,7 +54,7 @@ MATCHER_P2(FailsWith, code, text, "") {
 
 class HttpFixture : public ::testing::Test {
  protected:
-  class Owner final : public internal::ServerConnection::Owner {
+  class Owner final : public internal::http::ServerConnection::Owner {
    public:
     Owner(HttpFixture& test, Socket socket)
         : connection(test.loop_, *this, test.site_, std::move(socket)),
@@ -73,7 +73,7 @@ class HttpFixture : public ::testing::Test {
           [this](const Owner& owner) { return &owner == this; });
     }
 
-    internal::ServerConnection connection;
+    internal::http::ServerConnection connection;
 
    private:
     static internal::Job Run(absl::AnyInvocable<Task<>()> make_task) {
@@ -142,8 +142,8 @@ class HttpFixture : public ::testing::Test {
 
   HandClock clock_;
   HandLoop loop_{clock_};
-  std::shared_ptr<internal::HttpSite> site_ =
-      std::make_shared<internal::HttpSite>();
+  std::shared_ptr<internal::http::HttpSite> site_ =
+      std::make_shared<internal::http::HttpSite>();
   HttpRoutes& routes_ = site_->routes;
   HttpServerOptions& options_ = site_->options;
   std::string log_;

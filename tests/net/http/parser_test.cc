@@ -14,7 +14,7 @@
 #include "pinwheel/net/http/internal/frames.h"
 #include "pinwheel/net/http/message.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::http {
 namespace {
 
 // Offers the input as a Stream does, in pieces of up to `longest` bytes.
@@ -156,4 +156,4 @@ TEST(HttpRequestTest, AnyTextSurvivesAQuery) {
 }
 
 }  // namespace
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::http
