@@ -89,7 +89,7 @@ absl::Status ListeningSocket::Open(const SocketAddress& address,
   }
   if (result == 0) result = platform.Listen(fd, options.backlog);
   address_ = platform.LocalAddress(fd);
-  max_connections_ = options.max_connections;
+  options_ = options;
   return SocketStatus(result);
 }
 
@@ -127,7 +127,7 @@ Acceptor::Acceptor(EventLoop& loop, ListeningSocket socket, Callback callback)
       address_(socket.address_),
       shared_(std::make_shared<Shared>()) {
   shared_->loop = loop.handle();
-  shared_->limit = socket.max_connections_;
+  shared_->limit = socket.options_.max_connections;
   shared_->acceptor = this;
   shared_->callback = std::move(callback);
   const absl::Status opened =

@@ -42,6 +42,7 @@ class ListeningSocket {
       Platform& platform = Platform::System());
 
   const SocketAddress& address() const { return address_; }
+  const ListenOptions& options() const { return options_; }
 
  private:
   friend class Acceptor;
@@ -52,7 +53,7 @@ class ListeningSocket {
 
   Descriptor descriptor_;
   SocketAddress address_;
-  size_t max_connections_ = 0;
+  ListenOptions options_;
 };
 
 // When the process is out of descriptors it logs that, pauses and tries again.

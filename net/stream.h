@@ -81,8 +81,18 @@ class Stream final : IoHandler, TimerBase {
   absl::Status Write(Codec& codec, std::string_view payload);
 
   // Stops calls of OnData and OnEnd. The peer is then held back by TCP.
-  void PauseReading() { paused_ = true; }
-  void ResumeReading();
+  // A connection actor's own pauses are kept apart from its user's.
+  enum Pauser : uint8_t { kUser = 1, kActor = 2 };
+  void PauseReading(Pauser who = kUser) { paused_ |= who; }
+  void ResumeReading(Pauser who = kUser);
+  // Whether the handler would be given input now.
+  bool delivering() const {
+    return is_open() && !closing_ && reader_ == nullptr && WantsInput();
+  }
+  // Input that has arrived and that nothing has taken. A handler that has
+  // paused may take some of it in this way, outside any call from the stream.
+  std::string_view unread() const;
+  void Skip(size_t bytes);
 
   // Half-close: ends the output after what is queued. The stream closes once
   // the input has ended too.
@@ -99,9 +109,12 @@ class Stream final : IoHandler, TimerBase {
 
   // Gives StatusOr<std::string>: the next frame, or with no codec whatever has
   // arrived. The end of the input is kOutOfRange. A read goes ahead of the
-  // handler, paused or not. One may wait at a time.
+  // handler, paused or not, but heeds `pause_when_behind`. One may wait at a
+  // time.
   internal::StreamRead Read() { return {*this, nullptr}; }
   internal::StreamRead Read(Codec& codec) { return {*this, &codec}; }
+  // Ends the read that is waiting, if one is, with this error.
+  void CancelRead(const absl::Status& error);
   // These give a Status: once the handshake is done, once the stream is not
   // behind, and once it has closed.
   internal::StreamWait Opened() { return {*this, Until::kOpened}; }
@@ -112,6 +125,8 @@ class Stream final : IoHandler, TimerBase {
   bool writable() const { return output_state_ == kFlowing; }
   // See StreamOptions::high_water.
   bool behind() const { return behind_; }
+  // Whether it has opened, and any handshake is done, and it has not closed.
+  bool is_open() const { return phase_ == kOpen; }
   bool closed() const { return phase_ == kClosed; }
   size_t unsent() const { return output_.size(); }
   // The first failure, if there has been one.
@@ -152,6 +167,7 @@ class Stream final : IoHandler, TimerBase {
 
   // Input, in stream_input.cc.
   bool WantsInput() const;
+  bool ReadsAhead() const;
   void ExpectInput();
   bool Receive(const Turn& turn, bool socket_ready);
   bool ReadOnce(const Turn& turn);
@@ -161,7 +177,6 @@ class Stream final : IoHandler, TimerBase {
   unsigned read_interest() const {
     return read_needs_ == kWritable ? kWritable : kReadable;
   }
-  std::string_view kept() const;
   void DropKept();
 
   // Output, in stream_output.cc.
@@ -193,7 +208,7 @@ class Stream final : IoHandler, TimerBase {
   uint8_t write_needs_ = 0;
   // The transport may hold output although the queue has none.
   bool write_unfinished_ = false;
-  bool paused_ = false;
+  uint8_t paused_ = 0;
   // A pause costs a system call only if input arrives during it.
   bool parked_ = false;
   bool over_read_budget_ = false;

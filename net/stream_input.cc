@@ -1,5 +1,6 @@
 // A stream's input: from the transport to the handler or a waiting coroutine.
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -18,14 +19,22 @@ std::span<char> SharedReadBuffer() {
 
 }  // namespace
 
-void Stream::ResumeReading() {
-  if (std::exchange(paused_, false)) ExpectInput();
+void Stream::ResumeReading(Pauser who) {
+  if (std::exchange(paused_, paused_ & ~who) == who) ExpectInput();
 }
 
 bool Stream::WantsInput() const {
-  if (closing_ || reader_ != nullptr) return true;
-  return handler_ != nullptr && !paused_ &&
-         !(behind_ && *options_.pause_when_behind);
+  if (closing_) return true;
+  if (behind_ && *options_.pause_when_behind) return false;
+  return reader_ != nullptr || (handler_ != nullptr && paused_ == 0);
+}
+
+bool Stream::ReadsAhead() const {
+  return behind_ && unread().size() < options_.read_ahead;
+}
+
+void Stream::CancelRead(const absl::Status& error) {
+  if (reader_ != nullptr) reader_->Cancel(error);
 }
 
 // To be called when WantsInput may have become true.
@@ -41,14 +50,15 @@ void Stream::ExpectInput() {
 
 bool Stream::Receive(const Turn& turn, bool socket_ready) {
   if (!kept_.empty() && !DeliverKept(turn)) return false;
-  if (!WantsInput()) {
+  const auto wants_more = [this] { return WantsInput() || ReadsAhead(); };
+  if (!wants_more()) {
     parked_ = parked_ || socket_ready;
     return true;
   }
   parked_ = false;
   if (socket_ready) read_needs_ = 0;
   for (int reads = 0;
-       read_needs_ == 0 && input_state_ == kFlowing && WantsInput(); ++reads) {
+       read_needs_ == 0 && input_state_ == kFlowing && wants_more(); ++reads) {
     // No event may come for the rest, so it follows this iteration's flush.
     if (reads == EventLoop::kMaxIoCallsPerEvent) {
       over_read_budget_ = true;
@@ -93,14 +103,15 @@ bool Stream::ReadOnce(const Turn& turn) {
     if (!bytes.empty()) kept_ = bytes;
     return true;
   }
-  if (kept().size() >= options_.max_unread) {
+  if (unread().size() >= options_.max_unread) {
     Abort(absl::ResourceExhaustedError(
         absl::StrCat("the unread input passed StreamOptions::max_unread, ",
                      options_.max_unread, " bytes")));
     return false;
   }
   // Moving no more than was taken keeps a long backlog linear.
-  if (kept_from_ >= kept().size()) kept_.erase(0, std::exchange(kept_from_, 0));
+  if (kept_from_ >= unread().size())
+    kept_.erase(0, std::exchange(kept_from_, 0));
   kept_.append(bytes);
   return DeliverKept(turn);
 }
@@ -125,17 +136,22 @@ bool Stream::Deliver(const Turn& turn, std::string_view& bytes) {
 }
 
 bool Stream::DeliverKept(const Turn& turn) {
-  std::string_view bytes = kept();
+  std::string_view bytes = unread();
   if (!Deliver(turn, bytes)) return false;
-  kept_from_ = kept_.size() - bytes.size();
-  if (bytes.empty()) {
+  Skip(unread().size() - bytes.size());
+  return true;
+}
+
+void Stream::Skip(size_t bytes) {
+  kept_from_ = std::min(kept_from_ + bytes, kept_.size());
+  const std::string_view rest = unread();
+  if (rest.empty()) {
     DropKept();
-  } else if (bytes.size() < kept_.size() / 4) {
+  } else if (rest.size() < kept_.size() / 4) {
     // The start of a short frame must not pin the memory of a long one.
-    std::string(bytes).swap(kept_);
+    std::string(rest).swap(kept_);
     kept_from_ = 0;
   }
-  return true;
 }
 
 bool Stream::DeliverEnd(const Turn& turn) {
@@ -145,7 +161,7 @@ bool Stream::DeliverEnd(const Turn& turn) {
     return false;
   }
   while (reader_ != nullptr) {
-    const std::string rest(kept());
+    const std::string rest(unread());
     DropKept();
     if (rest.empty() && handler_ == nullptr) input_state_ = kEnded;
     reader_->TakeLast(rest);
@@ -155,13 +171,13 @@ bool Stream::DeliverEnd(const Turn& turn) {
   }
   if (input_state_ == kEnded || !WantsInput()) return true;
   input_state_ = kEnded;
-  if (!closing_) handler_->OnEnd(kept());
+  if (!closing_) handler_->OnEnd(unread());
   if (!turn.goes_on()) return false;
   DropKept();
   return true;
 }
 
-std::string_view Stream::kept() const {
+std::string_view Stream::unread() const {
   return std::string_view(kept_).substr(kept_from_);
 }
 

@@ -24,10 +24,13 @@ struct StreamOptions {
   size_t max_unsent = size_t{64} << 20;
   // So does this much input of which the handler takes nothing.
   size_t max_unread = size_t{128} << 20;
-  // Whether the handler gets no input while the stream is behind. By default
+  // Whether no input is delivered while the stream is behind. By default
   // that holds for accepted connections alone, since two peers that both did so
   // could wait for each other for ever.
   std::optional<bool> pause_when_behind;
+  // Meanwhile, how much input is still taken off the socket and kept. It serves
+  // clients that send a long pipeline before they read anything.
+  size_t read_ahead = 0;
 
   // No byte has moved either way.
   Duration idle_timeout = kForever;

@@ -48,7 +48,10 @@ bool Stream::AdmitWrite() {
 }
 
 void Stream::NoteQueued() {
-  if (output_.size() > options_.high_water) behind_ = true;
+  if (output_.size() > options_.high_water && !std::exchange(behind_, true) &&
+      ReadsAhead()) {
+    ExpectInput();
+  }
   channel_.RequestFlush();
 }
 

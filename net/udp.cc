@@ -91,14 +91,10 @@ void UdpSocket::ResumeReading() {
 void UdpSocket::OnResume() {
   const std::weak_ptr<void> life = life_;
   while (!paused_ && !held_.empty()) {
-    Held datagram = std::move(held_.front());
+    const Held datagram = std::move(held_.front());
     held_.pop_front();
-    const bool taken = handler_.OnDatagram(datagram.bytes, datagram.from);
+    handler_.OnDatagram(datagram.bytes, datagram.from);
     if (life.expired()) return;
-    if (!taken) {
-      held_.push_front(std::move(datagram));
-      paused_ = true;
-    }
   }
   UpdateInterest();
 }
@@ -116,13 +112,12 @@ void UdpSocket::OnReadable() {
         channel_.loop().platform().ReceiveDatagrams(channel_.fd(), slots);
     for (const DatagramSlot& slot : slots.first(std::max(count, 0))) {
       const std::string_view bytes(slot.bytes.data(), slot.bytes.size());
-      if (!paused_) {
-        const bool taken = handler_.OnDatagram(bytes, slot.peer);
-        if (life.expired()) return;
-        if (taken) continue;
-        paused_ = true;
+      if (paused_) {
+        held_.push_back({std::string(bytes), slot.peer});
+        continue;
       }
-      held_.push_back({std::string(bytes), slot.peer});
+      handler_.OnDatagram(bytes, slot.peer);
+      if (life.expired()) return;
     }
     if (std::cmp_less(count, kBatch)) break;
   }

@@ -1,9 +1,8 @@
 // A UDP socket on a loop. It needs no actor; see also udp_actor.h.
 //
-//   bool OnDatagram(std::string_view bytes, const SocketAddress& from) override
+//   void OnDatagram(std::string_view bytes, const SocketAddress& from) override
 //   {
 //     socket_.Send(bytes, from).IgnoreError();
-//     return true;
 //   }
 //   UdpSocket socket_{loop, *this};
 //   absl::Status bound = socket_.Bind("127.0.0.1:5353");
@@ -41,9 +40,8 @@ struct UdpOptions {
 class DatagramHandler {
  public:
   // Called straight from the loop, and may destroy the socket. `bytes` is valid
-  // during the call. False declines the datagram and pauses the socket: it is
-  // offered again after ResumeReading.
-  virtual bool OnDatagram(std::string_view bytes,
+  // during the call.
+  virtual void OnDatagram(std::string_view bytes,
                           const SocketAddress& from) = 0;
 
  protected:

@@ -46,7 +46,11 @@ void StreamRead::TakeLast(std::string_view rest) {
 }
 
 void StreamRead::WakeIfRefused() {
-  if (!CheckRefused()) return;
+  if (CheckRefused()) Cancel(result_.status());
+}
+
+void StreamRead::Cancel(absl::Status error) {
+  result_ = std::move(error);
   Detach();
   waiter_.ResumeLater();
 }

@@ -38,6 +38,7 @@ class [[nodiscard]] StreamRead {
   // Resumes with what is left at the end of the input.
   void TakeLast(std::string_view rest);
   void WakeIfRefused();
+  void Cancel(absl::Status error);
 
  private:
   bool CheckRefused();

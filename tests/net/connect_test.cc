@@ -113,9 +113,10 @@ TEST_F(ConnectTest, ErrorsNameTheAddressAndTheCause) {
   const std::string address = Listen("127.0.0.1:0").ToString();
   EXPECT_THAT(ListeningSocket::Bind(address).status().ToString(),
               AllOf(HasSubstr(address), HasSubstr("already in use")));
-  acceptor_.reset();
-  EXPECT_THAT(Dialed(address).ToString(),
-              AllOf(HasSubstr(address), HasSubstr("refused")));
+  const TestSocket reserved = TestSocket::Reserve();
+  const std::string vacant = reserved.address().ToString();
+  EXPECT_THAT(Dialed(vacant).ToString(),
+              AllOf(HasSubstr(vacant), HasSubstr("refused")));
   EXPECT_THAT(Dialed("nonsense").ToString(), HasSubstr("\"nonsense\""));
   EXPECT_THAT(Dialed("name.test:1").ToString(), HasSubstr("DnsResolver"));
 }

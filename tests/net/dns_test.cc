@@ -84,9 +84,8 @@ struct SilentServer final : DatagramHandler {
   explicit SilentServer(EventLoop& loop) : socket(loop, *this) {
     EXPECT_TRUE(socket.Bind("127.0.0.1:0").ok());
   }
-  bool OnDatagram(std::string_view bytes, const SocketAddress& from) override {
+  void OnDatagram(std::string_view bytes, const SocketAddress& from) override {
     queries.emplace_back(bytes, from);
-    return true;
   }
   Resolver resolver(Duration timeout) const {
     return DnsResolver(

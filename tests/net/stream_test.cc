@@ -264,6 +264,20 @@ TEST_F(StreamTest, StopsReadingWhileThePeerIsBehind) {
   EXPECT_GT(link.caught_up, 0);
 }
 
+TEST_F(StreamTest, ReadingAheadServesAPeerThatWritesAllBeforeItReads) {
+  const std::string sent = Pattern(8 * kMuch);
+  Link link(loop_, {.read_ahead = sent.size()});
+  link.on_data = [&](std::string_view bytes) {
+    EXPECT_FALSE(link.stream->behind());
+    link.stream->Write(bytes.substr(0, 10000));
+    return std::min<size_t>(bytes.size(), 10000);
+  };
+  link.peer.Write(sent);
+  link.peer.ShutdownWrite();
+  EXPECT_TRUE(link.peer.Read(sent.size()) == sent);
+  WaitUntil([&] { return link.end == ""; });
+}
+
 TEST_F(StreamTest, AbortsAtTheCapsOnOutputAndInput) {
   Link writer(loop_, {.max_unsent = 1000});
   for (int i = 0; i < 11; ++i) writer.stream->Write(Pattern(100));

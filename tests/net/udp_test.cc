@@ -41,11 +41,10 @@ struct Station final : DatagramHandler {
     EXPECT_EQ(socket->Bind(where, options), absl::OkStatus());
     address = socket->address();
   }
-  bool OnDatagram(std::string_view bytes, const SocketAddress& from) override {
-    if (takes && !takes(bytes)) return false;
+  void OnDatagram(std::string_view bytes, const SocketAddress& from) override {
     received.emplace_back(bytes);
     sender = from;
-    return true;
+    if (then) then();
   }
   void Send(const Station& to, const std::vector<std::string>& datagrams) {
     for (const std::string& bytes : datagrams) {
@@ -58,7 +57,7 @@ struct Station final : DatagramHandler {
 
   std::optional<UdpSocket> socket;
   SocketAddress address;
-  std::function<bool(std::string_view)> takes;
+  std::function<void()> then;
   std::vector<std::string> received;
   SocketAddress sender;
 };
@@ -90,15 +89,14 @@ TEST_F(UdpTest, SendsAndReceivesInBatches) {
   EXPECT_GT(platform_.largest_receive, 1);
 }
 
-TEST_F(UdpTest, ADeclinedDatagramComesFirstAfterResuming) {
+TEST_F(UdpTest, APauseKeepsTheRestOfTheBatchInOrder) {
   Station a(loop_);
   Station b(loop_);
-  int declined = 0;
-  b.takes = [&](std::string_view bytes) {
-    return bytes != "2" || declined++ > 0;
+  b.then = [&] {
+    if (b.received.size() == 1) b.socket->PauseReading();
   };
   a.Send(b, {"1", "2", "3"});
-  WaitUntil([&] { return declined > 0; });
+  b.Await(1);
   a.Send(b, {"4"});
   loop_.Turn();
   EXPECT_THAT(b.received, ElementsAre("1"));
@@ -134,7 +132,7 @@ TEST_F(UdpTest, ABadDatagramCostsOnlyItself) {
 TEST_F(UdpTest, DestroyingASocketSendsItsQueueAndEndsItsBatch) {
   Station a(loop_);
   Station b(loop_);
-  b.takes = [&](std::string_view) { return b.socket.reset(), true; };
+  b.then = [&] { b.socket.reset(); };
   a.Send(b, {"1", "2"});
   a.socket.reset();
   b.Await(1);

@@ -67,9 +67,14 @@ TestSocket TestSocket::Connect(const SocketAddress& address) {
   return socket;
 }
 
-TestSocket TestSocket::Listen(const SocketAddress& address, int backlog) {
+TestSocket TestSocket::Reserve(const SocketAddress& address) {
   TestSocket socket = NewSocket(address);
   OrThrow(System().Bind(socket.fd(), address), "bind");
+  return socket;
+}
+
+TestSocket TestSocket::Listen(const SocketAddress& address, int backlog) {
+  TestSocket socket = Reserve(address);
   OrThrow(System().Listen(socket.fd(), backlog), "listen");
   return socket;
 }

@@ -55,6 +55,9 @@ class TestSocket {
       : descriptor_(std::move(descriptor)) {}
 
   static TestSocket Connect(const SocketAddress& address);
+  // Holds a port, on which connections are refused.
+  static TestSocket Reserve(
+      const SocketAddress& address = SocketAddress::Loopback(0));
   static TestSocket Listen(
       const SocketAddress& address = SocketAddress::Loopback(0),
       int backlog = 1024);
