@@ -9,6 +9,11 @@ declare -A bazel_sha256=(
   [x86_64]=115a1b62be95f29e5821d4dddffba1b058905a48019b499919c285e7f708d5e2
   [arm64]=71df04ec724f1b577f1f47ec9a6b81d13f39683f6c3215cacf45fdaf40b2c5c1
 )
+# Debian starts these when it installs them, some on every interface. The tests
+# and benchmarks want only the programs.
+declare -A services=(
+  [etcd-server]=etcd [nginx]=nginx [prometheus]=prometheus [redis-server]=redis-server
+)
 
 say() { echo "dev: $*" >&2; }
 
@@ -24,7 +29,7 @@ need_packages() {
     say "not a Debian system; assuming it has the equivalents of: $*"
     return
   }
-  local package installed missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  local package installed missing=() as_root=()
   installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
   for package; do
     grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
@@ -33,11 +38,19 @@ need_packages() {
 
   if ((EUID != 0)); then
     has sudo || die "as root, run: apt-get install ${missing[*]}"
-    apt=(sudo "${apt[@]}")
+    as_root=(sudo)
   fi
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq)
   say "installing ${missing[*]}"
   { "${apt[@]}" update && "${apt[@]}" install -y --no-install-recommends "${missing[@]}"; } >&2 ||
     die "could not install these Debian packages: ${missing[*]}"
+
+  [[ -d /run/systemd/system ]] || return 0
+  for package in "${missing[@]}"; do
+    [[ -v services[$package] ]] || continue
+    say "turning off the ${services[$package]} service that came with $package"
+    "${as_root[@]}" systemctl disable --now "${services[$package]}" >&2
+  done
 }
 
 # conda_install PREFIX SPEC...
