@@ -27,6 +27,16 @@ class LocalQueue {
     return write_.Take(bytes);
   }
 
+  // Gives back the room of an envelope whose payload has gone, if it is the
+  // last one and has another before it in its page.
+  bool Retract(Envelope& envelope) {
+    auto* begin = reinterpret_cast<std::byte*>(&envelope);
+    if (begin + envelope.type->bytes != write_.next) return false;
+    if (begin == tail_->begin()) return false;
+    write_.next = begin;
+    return true;
+  }
+
   // Joins a page of at least one envelope to the back, without copying.
   void Append(Page* page);
 

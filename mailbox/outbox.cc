@@ -35,9 +35,7 @@ void Outbox::PublishBatches() {
     if (batch.ticket.refused()) continue;
     batch.inbox->WakeIfAsleep(batch.ticket);
     const uint64_t depth = batch.inbox->SampleDepth(batch.ticket);
-    if (depth != 0 && observer_ != nullptr) {
-      observer_(batch.inbox->index(), depth);
-    }
+    if (observer_ != nullptr) observer_(batch.inbox->index(), depth);
   }
   batches_.clear();
 

@@ -25,7 +25,8 @@ class Courier {
 
 class Outbox {
  public:
-  // Hears, now and then, how many parcels are waiting in an inbox.
+  // Hears of each batch sent, with its Inbox::SampleDepth. It must not use the
+  // outbox.
   using DepthObserver = void (*)(uint32_t inbox, uint64_t depth);
 
   Outbox() = default;

@@ -1,0 +1,155 @@
+#include "pinwheel/actors/internal/delivery.h"
+
+#include <utility>
+
+#include "pinwheel/actors/internal/actor_class.h"
+#include "pinwheel/actors/internal/pressure.h"
+#include "pinwheel/actors/internal/traced.h"
+
+namespace pinwheel::internal {
+namespace {
+
+bool IsFree(const Slot& slot) {
+  return slot.phase == Phase::kRunning && !slot.busy;
+}
+
+bool HasParked(const Slot& slot) {
+  return slot.cell != nullptr && !slot.cell->parked.empty();
+}
+
+bool MustShed(const Slot& slot) {
+  return slot.overflow.get() == Overflow::kDropOldest &&
+         slot.backlog.get() > slot.limit.get();
+}
+
+void Uncount(const Resident& actor, const Envelope& mail) {
+  if (!mail.type->counted) return;
+  actor.host.Uncount(actor.slot);
+  if (actor.slot.congested) ReviewEpisode(actor);
+}
+
+void TakeTurn(const Resident& actor, Envelope& mail) {
+  Uncount(actor, mail);
+  if (actor.slot.times_idleness && mail.type->counted) {
+    actor.cell().last_input = actor.host.loop.Now();
+  }
+  const ActingAs scope(actor, *mail.type);
+  RunHandler(actor.slot, mail);
+}
+
+// Drops the oldest messages that are over the limit, and no other turns.
+void Shed(const Resident& actor) {
+  Cell& cell = actor.cell();
+  for (; MustShed(actor.slot) && !cell.stash.empty(); --cell.stashed) {
+    Refuse(actor, cell.stash.PopFront(), Fate::kFull);
+  }
+  mailbox::LetterList spared;
+  while (MustShed(actor.slot) && !cell.parked.empty()) {
+    Letter oldest = cell.parked.PopFront();
+    if (oldest->type->counted) {
+      Refuse(actor, std::move(oldest), Fate::kFull);
+    } else {
+      spared.PushBack(std::move(oldest));
+    }
+  }
+  cell.parked.Prepend(spared);
+}
+
+void Pump(ActorId id) {
+  const std::optional<Resident> actor = Resident::Find(id);
+  if (!actor) return;
+  if (IsFree(actor->slot) && HasParked(actor->slot)) {
+    actor->cell().parked.PopFront().Consume(
+        [&](Envelope& mail) { TakeTurn(*actor, mail); });
+  }
+  actor->slot.pumping = false;
+  UpdateGate(*actor);
+}
+
+}  // namespace
+
+void Deliver(Envelope& mail) {
+  if (Site* site = Site::Current()) [[likely]] {
+    const ActorId id = mail.target;
+    Slot& slot = site->station.slot(id);
+    if (slot.tag.get() == static_cast<uint32_t>(id)) [[likely]] {
+      const MailType& type = TypeOf(mail);
+      Activity& activity = site->activity();
+      site->Uncount(slot);
+      activity.cause.set(&type);
+      activity.owner.set(id);
+      slot.type.get()->handlers[type.index](slot.actor, mail);
+      activity.owner.set(0);
+      return;
+    }
+  }
+  DeliverSlowly(mail);
+}
+
+void DeliverSlowly(Envelope& mail) {
+  Host* host = Host::Current();
+  if (host == nullptr) return mail.Drop();
+  const Resident actor(*host, mail.target);
+  if (!actor.alive()) {
+    Refuse(actor, Letter::Take(mail), Fate::kGone);
+  } else if (CanTakeTurn(actor) && !MustShed(actor.slot)) {
+    TakeTurn(actor, mail);
+  } else {
+    Park(actor, Letter::Take(mail));
+  }
+}
+
+void DeliverUrgently(Letter mail) {
+  const std::optional<Resident> actor = Resident::Find(mail->target);
+  if (!actor) return mail.Run();
+  if (IsFree(actor->slot)) {
+    return mail.Consume([&](Envelope& urgent) { TakeTurn(*actor, urgent); });
+  }
+  actor->cell().parked.PushFront(std::move(mail));
+}
+
+bool CanTakeTurn(const Resident& actor) {
+  return IsFree(actor.slot) && !HasParked(actor.slot);
+}
+
+void Park(const Resident& actor, Letter mail) {
+  actor.cell().parked.PushBack(std::move(mail));
+  if (MustShed(actor.slot)) Shed(actor);
+  UpdateGate(actor);
+}
+
+void UpdateGate(const Resident& actor) {
+  Slot& slot = actor.slot;
+  const bool direct = CanTakeTurn(actor) && !slot.congested &&
+                      !slot.times_idleness &&
+                      slot.overflow.get() != Overflow::kDropOldest;
+  slot.tag.set((slot.tag.get() & ~Slot::kDetour) |
+               (direct ? 0 : Slot::kDetour));
+  if (IsFree(slot) && HasParked(slot) && !slot.pumping) {
+    slot.pumping = true;
+    actor.host.loop.Post([id = actor.id] { Pump(id); });
+  }
+}
+
+void Stash(Envelope& mail) {
+  const Resident actor = Resident::Current();
+  actor.host.Count(actor.slot);
+  Cell& cell = actor.cell();
+  cell.stash.PushBack(WithCurrentTrace(Letter::Take(mail)));
+  ++cell.stashed;
+}
+
+void Unstash(const Resident& actor) {
+  Cell* cell = actor.slot.cell;
+  if (cell == nullptr || cell->stash.empty()) return;
+  cell->parked.Prepend(cell->stash);
+  cell->stashed = 0;
+  UpdateGate(actor);
+}
+
+void Refuse(const Resident& actor, Letter mail, Fate fate) {
+  Uncount(actor, *mail);
+  Bury(std::move(mail), fate);
+}
+
+}  // namespace pinwheel::internal

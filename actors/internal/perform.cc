@@ -1,0 +1,75 @@
+#include "pinwheel/actors/internal/perform.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/actors/internal/delivery.h"
+#include "pinwheel/actors/internal/drain.h"
+#include "pinwheel/actors/internal/lifecycle.h"
+#include "pinwheel/loop/log.h"
+
+namespace pinwheel::internal {
+namespace {
+
+absl::Status ErrorOfCurrentException() {
+  try {
+    throw;
+  } catch (const MailboxOverrun& overrun) {
+    return absl::ResourceExhaustedError(overrun.what());
+  } catch (...) {
+    return absl::InternalError(DescribeCurrentException());
+  }
+}
+
+}  // namespace
+
+void FailCurrent(absl::Status error) {
+  Fail(Resident::Current(), std::move(error));
+}
+
+void FailOnException(ReplyTo asker) {
+  const absl::Status error = ErrorOfCurrentException();
+  FailCurrent(error);
+  SendStatus(asker, error);
+}
+
+void LogUnheardError(const absl::Status& error) {
+  Log(Severity::kWarning,
+      absl::StrCat(DescribeActivity(EventLoop::Here()),
+                   ", had an error and no asker: ", error.ToString()));
+}
+
+void StartJob(Job job, JobKind kind) {
+  const Resident actor = Resident::Current();
+  Slot& slot = actor.slot;
+  if (slot.phase == Phase::kStopping) return Job::Cancel(job.state());
+  Cell& cell = actor.cell();
+  Activity& activity = actor.host.activity();
+  if (kind == JobKind::kTurn) {
+    job.state().exclusive = true;
+    cell.turn = &job.state();
+    slot.busy = true;
+    slot.tag.set(slot.tag.get() | Slot::kDetour);
+  } else if (HoldsUpDrain(*activity.cause.get())) {
+    ++cell.work;
+  }
+  job.Start(cell.jobs, activity);
+}
+
+void EndJob() {
+  const Resident actor = Resident::Current();
+  const JobState& job = *actor.host.activity().job;
+  Cell& cell = actor.cell();
+  if (job.exclusive) {
+    cell.turn = nullptr;
+    actor.slot.busy = false;
+    if (job.cause->counted) cell.last_input = actor.host.loop.Now();
+    if (actor.slot.phase == Phase::kStarting) return FinishStart(actor);
+    UpdateGate(actor);
+  } else if (HoldsUpDrain(*job.cause) && --cell.work == 0) {
+    AdvanceDrain(actor);
+  }
+}
+
+}  // namespace pinwheel::internal

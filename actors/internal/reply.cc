@@ -1,0 +1,81 @@
+#include "pinwheel/actors/internal/reply.h"
+
+#include <exception>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/actors/internal/dead_letters.h"
+#include "pinwheel/actors/internal/host.h"
+
+namespace pinwheel::internal {
+namespace {
+
+const ReplyType& ReplyTypeOf(const Envelope& reply) {
+  return static_cast<const ReplyType&>(*reply.type);
+}
+
+}  // namespace
+
+void DeliverReply(Envelope& reply) {
+  Site* site = Site::Current();
+  const Station& station =
+      site != nullptr ? site->station : Station::Of(reply.target);
+  PendingReply* pending = station.replies.Find(reply.target);
+  if (pending == nullptr) return DropReply(reply);
+  pending->Close();
+  pending->OnReply(reply);
+  ReplyTypeOf(reply).destroy(reply);
+}
+
+void DropReply(Envelope& reply) {
+  if (!ReplyTypeOf(reply).is_status) {
+    ReportDeadLetter(0, reply.type->name, Fate::kTooLate);
+  }
+  ReplyTypeOf(reply).destroy(reply);
+}
+
+void SendStatus(ReplyTo to, absl::Status status) {
+  SendReply(to, std::move(status));
+}
+
+void ReplyDuty::Abandon(ReplyTo to) {
+  const Host* host = Host::Current();
+  if (host != nullptr && host->dismantling != 0) {
+    SendStatus(to, Gone(host->dismantling));
+  } else if (std::uncaught_exceptions() > 0) {
+    SendStatus(to, absl::InternalError("the handler threw before it replied"));
+  } else {
+    SendStatus(to, absl::CancelledError("the request was dropped unanswered"));
+  }
+}
+
+uint32_t PendingReply::CurrentInbox() {
+  return LoopInternals(EventLoop::Here()).inbox().index();
+}
+
+void Question::OnTimer() {
+  Close();
+  Letter error = Letter::Of(kReplyType<absl::Status>, 0,
+                            TimedOut(type_->name, to_, timeout_));
+  OnReply(*error);
+}
+
+void Question::RefuseSelfAsk() {
+  SendStatus(address(),
+             absl::FailedPreconditionError(absl::StrCat(
+                 Describe(to_), " asked itself ", std::string(type_->name),
+                 " from a handler, and takes no mail until that ends")));
+}
+
+absl::Status Gone(ActorId id) {
+  if (id == 0) return absl::UnavailableError("the ref names no actor");
+  return absl::UnavailableError(absl::StrCat(Describe(id), " has stopped"));
+}
+
+absl::Status TimedOut(std::string_view what, ActorId whom, Duration timeout) {
+  return absl::DeadlineExceededError(
+      absl::StrCat(Describe(whom), " did not answer ", std::string(what),
+                   " within ", ToString(timeout)));
+}
+
+}  // namespace pinwheel::internal

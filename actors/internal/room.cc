@@ -1,0 +1,125 @@
+#include "pinwheel/actors/internal/room.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "pinwheel/actors/internal/dead_letters.h"
+#include "pinwheel/actors/internal/host.h"
+#include "pinwheel/actors/internal/pressure.h"
+
+namespace pinwheel::internal {
+namespace {
+
+constexpr Duration kFirstProbeInterval = std::chrono::milliseconds(10);
+constexpr Duration kLastProbeInterval = std::chrono::seconds(1);
+constexpr uint32_t kMaxProbeHops = 4096;
+// A sender that always finds room still lets its loop do other work.
+constexpr uint32_t kPushesBetweenYields = 1024;
+
+bool IsLocal(ActorId id) {
+  const Site* site = Site::Current();
+  return site != nullptr && site->Owns(id);
+}
+
+// Returns zero once it has taken room, and otherwise what to wait for.
+ActorId TakeRoom(ActorId to) {
+  if (const ActorId root = RootBehind(to)) return root;
+  const Station& station = Station::Of(to);
+  const Slot& slot = station.slot(to);
+  std::atomic<uint32_t>& in_flight = station.extras(to).in_flight;
+  const bool local = IsLocal(to);
+  const uint64_t coming = local ? in_flight.load() : in_flight++;
+  if (coming + slot.backlog.get() < slot.limit.get()) return 0;
+  if (!local) --in_flight;
+  return to;
+}
+
+// Follows the chain of suspended handlers that begins at a congested actor. If
+// that leads to the waiter, no room will ever come, so it is let through.
+struct Probe {
+  void operator()(const Resident& actor) {
+    const bool is_cycle = actor.id == waiter && (hops > 0 || blocked);
+    if (is_cycle || (repeated && HoldsOnlyStash(actor))) {
+      return SendStatus(reply_to, absl::OkStatus());
+    }
+    if (!actor.slot.busy || ++hops > kMaxProbeHops) return;
+    if (const ActorId next = actor.cell().turn->wait.whom) Visit(next, *this);
+  }
+
+  // The message that such an actor needs may be the one that is waiting.
+  static bool HoldsOnlyStash(const Resident& actor) {
+    return !actor.slot.busy && actor.slot.backlog.get() != 0 &&
+           actor.slot.backlog.get() == actor.cell().stashed;
+  }
+
+  ActorId waiter;
+  ReplyTo reply_to;
+  bool blocked;
+  bool repeated;
+  uint32_t hops = 0;
+};
+
+}  // namespace
+
+absl::Status ReserveRoom(ActorId to) {
+  if (!IsAlive(to)) return Gone(to);
+  const ActorId obstacle = TakeRoom(to);
+  if (obstacle == 0) return absl::OkStatus();
+  return Explain(SlotOf(obstacle) == 0 ? to : obstacle, Fate::kFull);
+}
+
+// A root that has gone, or stands for a loop, answers by dropping the duty.
+void RoomWait::WaitFor(ActorId root, ActorId waiter, bool blocked) {
+  root_ = root;
+  waiter_ = waiter;
+  blocked_ = blocked;
+  Visit(root, [duty = ReplyDuty(Open())](const Resident& actor) mutable {
+    AwaitRoom(actor, duty.Release());
+  });
+  if (SlotOf(root) == 0) return;
+  Visit(root, Probe{waiter, address(), blocked, /*repeated=*/false});
+  StartCoarse(probe_interval_ = kFirstProbeInterval);
+}
+
+void RoomWait::OnReply(Envelope& /*reply*/) {
+  Cancel();
+  OnRoom();
+}
+
+// A cycle can also close after the wait has begun.
+void RoomWait::OnTimer() {
+  Visit(root_, Probe{waiter_, address(), blocked_, /*repeated=*/true});
+  probe_interval_ = std::min(2 * probe_interval_, kLastProbeInterval);
+  StartCoarse(probe_interval_);
+}
+
+bool PushBase::await_ready() {
+  if (!IsAlive(to_)) return true;
+  obstacle_ = TakeRoom(to_);
+  if (obstacle_ != 0) return false;
+  Host* host = Host::Current();
+  if (host == nullptr || ++host->pushes % kPushesBetweenYields != 0) {
+    return reserved_ = true;
+  }
+  // A wait may be cancelled, so it must hold nothing.
+  if (!IsLocal(to_)) ReleaseReservation(to_);
+  return false;
+}
+
+void PushBase::await_suspend(std::coroutine_handle<> handle) {
+  waiter_.Suspend(handle, "room in a mailbox", obstacle_);
+  if (obstacle_ == 0) return waiter_.ResumeLater();
+  const JobState* job = LoopInternals(EventLoop::Here()).activity().job;
+  WaitFor(obstacle_, job != nullptr ? job->owner : 0,
+          job != nullptr && job->exclusive);
+}
+
+absl::Status PushBase::Finish() {
+  if (reserved_) return absl::OkStatus();
+  if (!IsAlive(to_)) return Gone(to_);
+  if (IsOverrun(to_)) return Explain(to_, Fate::kFull);
+  if (!IsLocal(to_)) ++Station::Of(to_).extras(to_).in_flight;
+  return absl::OkStatus();
+}
+
+}  // namespace pinwheel::internal

@@ -1,0 +1,110 @@
+// Every send but the common one: from a thread without a runtime's loop, urgent
+// or deferred, under pressure, or within a trace.
+
+#include "pinwheel/actors/internal/sending.h"
+
+#include <exception>
+#include <utility>
+
+#include "pinwheel/actors/internal/delivery.h"
+#include "pinwheel/actors/internal/pressure.h"
+#include "pinwheel/actors/internal/traced.h"
+
+namespace pinwheel::internal {
+namespace {
+
+using mailbox::Parcel;
+
+void SendParcel(uint64_t address, Parcel parcel) {
+  EventLoop::PublishMail();
+  OnInboxDepth(LoopOf(address), SendParcelNow(LoopOf(address), parcel));
+}
+
+Envelope& Enqueue(Site& site, Letter letter) {
+  void* memory = site.Allocate(letter->target, letter->type->bytes);
+  letter.MoveTo(memory);
+  return *static_cast<Envelope*>(memory);
+}
+
+void SendWithin(Host& host, Letter mail, Delivery delivery) {
+  if (delivery == Delivery::kOrdinary) {
+    return host.Admit(Enqueue(host, std::move(mail)));
+  }
+  if (delivery == Delivery::kReserved) {
+    return AdmitReserved(host, Enqueue(host, std::move(mail)).target);
+  }
+  host.Admit(*mail);
+  if (!mail->type->counted) return;  // It was turned away.
+  if (delivery == Delivery::kDeferred) {
+    return LoopInternals(host.loop).PostNext(std::move(mail));
+  }
+  host.loop.Post(
+      [mail = std::move(mail)]() mutable { DeliverUrgently(std::move(mail)); });
+}
+
+void SendAcross(Letter mail, Delivery delivery) {
+  if (delivery == Delivery::kReserved) mail->target |= kIdFlag;
+  if (delivery == Delivery::kReserved || delivery == Delivery::kOrdinary) {
+    return SendLetter(std::move(mail));
+  }
+  // A task runs on arrival, where mail would join the back of the queue.
+  const ActorId to = mail->target;
+  SendParcel(to, Parcel::OfTask(Letter::OfTask(
+                     [mail = std::move(mail), delivery]() mutable {
+                       Host* host = Host::Current();
+                       if (host) SendWithin(*host, std::move(mail), delivery);
+                     })));
+}
+
+// An asker hears of it by its reply, and code that is cleaning up cannot throw.
+void RefuseOverrun(const Host* host, Letter mail) {
+  const ActorId to = mail->target;
+  const bool asked = ReplyAddressOf(*mail) != 0;
+  Bury(std::move(mail), Fate::kFull);
+  if (asked || std::uncaught_exceptions() > 0) return;
+  if (host != nullptr && host->dismantling != 0) return;
+  throw MailboxOverrun(Describe(to) + " is at the hard limit for its mailbox");
+}
+
+}  // namespace
+
+uint64_t SendParcelNow(uint32_t loop, Parcel parcel) {
+  mailbox::Inbox& inbox = mailbox::Inbox::At(loop);
+  const mailbox::Inbox::Ticket ticket = inbox.Reserve();
+  if (ticket.refused()) {
+    parcel.Drop();
+    return 0;
+  }
+  inbox.Fill(ticket, parcel);
+  inbox.WakeIfAsleep(ticket);
+  return inbox.SampleDepth(ticket);
+}
+
+void SendLetter(Letter letter) {
+  const uint64_t address = letter->target;
+  if (Site* site = Site::Current()) {
+    Enqueue(*site, std::move(letter));
+  } else if (address != 0) {
+    SendParcel(address, Parcel::OfMail(std::move(letter)));
+  }
+}
+
+void SendCarefully(Letter mail, Delivery delivery) {
+  const ActorId to = mail->target;
+  if (to == 0) return Bury(std::move(mail), Fate::kGone);
+  Host* host = Host::Current();
+  if (AnyPressure()) {
+    if (delivery != Delivery::kReserved && IsOverrun(to)) {
+      return RefuseOverrun(host, std::move(mail));
+    }
+    if (host != nullptr) InheritPressure(*host, to);
+  }
+  mail = WithCurrentTrace(std::move(mail));
+  if (host != nullptr && host->Owns(to)) {
+    SendWithin(*host, std::move(mail), delivery);
+  } else {
+    SendAcross(std::move(mail), delivery);
+  }
+}
+
+}  // namespace pinwheel::internal

@@ -1,0 +1,18 @@
+// The way into another loop that bypasses the outbox.
+
+#ifndef PINWHEEL_ACTORS_INTERNAL_SENDING_H_
+#define PINWHEEL_ACTORS_INTERNAL_SENDING_H_
+
+#include <cstdint>
+
+#include "pinwheel/mailbox/parcel.h"
+
+namespace pinwheel::internal {
+
+// Enqueues at once, and so ahead of what this thread has yet to publish.
+// Returns Inbox::SampleDepth.
+uint64_t SendParcelNow(uint32_t loop, mailbox::Parcel parcel);
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_ACTORS_INTERNAL_SENDING_H_

@@ -1,0 +1,52 @@
+#include "pinwheel/actors/internal/traced.h"
+
+#include <utility>
+
+#include "pinwheel/actors/internal/delivery.h"
+
+namespace pinwheel::internal {
+namespace {
+
+struct Traced {
+  Letter mail;
+  TraceContext trace;
+};
+
+void HandleTraced(ActorBase* /*actor*/, Envelope& wrapper) {
+  const Payload<Traced> traced(wrapper);
+  const Resident actor = Resident::Current();
+  Activity& activity = actor.host.activity();
+  activity.cause.set((*traced).mail->type);
+  const TraceContext* outer = std::exchange(activity.trace, &(*traced).trace);
+  (*traced).mail.Consume([&](Envelope& mail) { RunHandler(actor.slot, mail); });
+  activity.trace = outer;
+}
+
+constexpr MailType kTraced = [] {
+  MailType type = TurnType<Traced>("a traced message", &HandleTraced);
+  type.counted = true;
+  type.drop = &DropMail;
+  return type;
+}();
+
+}  // namespace
+
+Letter WithCurrentTrace(Letter mail) {
+  EventLoop* loop = EventLoop::Current();
+  const TraceContext* trace =
+      loop != nullptr ? LoopInternals(*loop).activity().trace : nullptr;
+  if (trace == nullptr) return mail;
+  const ActorId to = mail->target;
+  return Letter::Of(kTraced, to, Traced{std::move(mail), *trace});
+}
+
+Letter WithoutTrace(Letter mail) {
+  if (mail->type != &kTraced) return mail;
+  Letter inner;
+  mail.Consume([&](Envelope& wrapper) {
+    inner = std::move((*Payload<Traced>(wrapper)).mail);
+  });
+  return inner;
+}
+
+}  // namespace pinwheel::internal

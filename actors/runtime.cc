@@ -1,0 +1,59 @@
+#include "pinwheel/actors/runtime.h"
+
+#include <utility>
+
+#include "pinwheel/actors/internal/runtime_core.h"
+#include "pinwheel/loop/log.h"
+
+namespace pinwheel {
+
+Runtime::Runtime(RuntimeOptions options)
+    : core_(std::make_unique<internal::RuntimeCore>(*this, options)) {
+  core_->Start();
+}
+
+Runtime::~Runtime() {
+  const internal::Host* host = internal::Host::Current();
+  if (host != nullptr && &host->core == core_.get()) {
+    internal::Die("a Runtime was destroyed on one of its own loops");
+  }
+  Shutdown();
+  Wait().IgnoreError();
+  if (core_->abandoned()) {
+    [[maybe_unused]] const internal::RuntimeCore* in_use = core_.release();
+  }
+}
+
+void Runtime::Shutdown(absl::Status reason) {
+  core_->Shutdown(std::move(reason));
+}
+
+absl::Status Runtime::Wait() { return core_->Wait(); }
+
+void Runtime::ShutdownOnSignals() { core_->ShutdownOnSignals(); }
+
+absl::Status Runtime::Run() {
+  ShutdownOnSignals();
+  return Wait();
+}
+
+void Runtime::SubscribeDeadLetters(Recipient<DeadLetter> subscriber) {
+  for (int number = 0; number < loop_count(); ++number) {
+    internal::Host& host = core_->host(number);
+    internal::SendControl(internal::MakeId(host.index, 0, 1), [&host, subscriber] {
+      host.dead_letter_subscribers.push_back(subscriber);
+    });
+  }
+}
+
+int Runtime::loop_count() const { return core_->loop_count(); }
+
+EventLoop& Runtime::loop(int number) const { return core_->host(number).loop; }
+
+const ActorStats& Runtime::stats(int number) const {
+  return core_->host(number).stats;
+}
+
+AnyRef Runtime::root() const { return AnyRef(core_->root()); }
+
+}  // namespace pinwheel
