@@ -92,9 +92,10 @@ bool ActorBase::TryTurn(absl::FunctionRef<void()> run) {
 
 CallbackId ActorBase::AddTimer(TimerKind kind, Duration time,
                                Callback callback) {
-  const auto make = kind == TimerKind::kOnce       ? &internal::Callback::After
-                    : kind == TimerKind::kPeriodic ? &internal::Callback::Every
-                                                   : &internal::Callback::WhenIdle;
+  const auto make = kind == TimerKind::kOnce ? &internal::Callback::After
+                    : kind == TimerKind::kPeriodic
+                        ? &internal::Callback::Every
+                        : &internal::Callback::WhenIdle;
   return AddCallback(id_, make, time, std::move(callback));
 }
 

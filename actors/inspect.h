@@ -1,6 +1,7 @@
 // What a loop's actors are doing, for reports. Run these on the loop:
 //
-//   ActorPage page = *Submit(runtime.loop(0), [] { return ListActors(); }).get();
+//   ActorPage page = *Submit(runtime.loop(0), [] { return ListActors();
+//   }).get();
 
 #ifndef PINWHEEL_ACTORS_INSPECT_H_
 #define PINWHEEL_ACTORS_INSPECT_H_

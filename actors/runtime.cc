@@ -40,9 +40,10 @@ absl::Status Runtime::Run() {
 void Runtime::SubscribeDeadLetters(Recipient<DeadLetter> subscriber) {
   for (int number = 0; number < loop_count(); ++number) {
     internal::Host& host = core_->host(number);
-    internal::SendControl(internal::MakeId(host.index, 0, 1), [&host, subscriber] {
-      host.dead_letter_subscribers.push_back(subscriber);
-    });
+    internal::SendControl(internal::MakeId(host.index, 0, 1),
+                          [&host, subscriber] {
+                            host.dead_letter_subscribers.push_back(subscriber);
+                          });
   }
 }
 

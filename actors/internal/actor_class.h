@@ -34,8 +34,7 @@ concept HandlesLater = requires(A& actor, M&& message, State&... state) {
   actor.On(state..., std::move(message), Responder<typename M::Reply>());
 };
 template <typename A, typename M, typename... State>
-concept Handles =
-    HandlesAtOnce<A, M, State...> || HandlesLater<A, M, State...>;
+concept Handles = HandlesAtOnce<A, M, State...> || HandlesLater<A, M, State...>;
 
 template <typename M, typename A, typename... State>
 void CallHandler(A& actor, Envelope& mail, State&... state) {
@@ -152,8 +151,9 @@ constexpr ActorClass MakeActorClass() {
       PerformCallable([base] { return static_cast<A*>(base)->OnStart(); });
     };
   } else {
-    static_assert(requires { &Probe::OnStart; },
-                  "OnStart must be public and take no parameter");
+    static_assert(
+        requires { &Probe::OnStart; },
+        "OnStart must be public and take no parameter");
   }
   if constexpr (requires(A& actor) { actor.OnDrain(); }) {
     type.drain = [](ActorBase* base) {
@@ -161,8 +161,9 @@ constexpr ActorClass MakeActorClass() {
                       JobKind::kTask);
     };
   } else {
-    static_assert(requires { &Probe::OnDrain; },
-                  "OnDrain must be public and take no parameter");
+    static_assert(
+        requires { &Probe::OnDrain; },
+        "OnDrain must be public and take no parameter");
   }
   if constexpr (requires(A& actor, const absl::Status& reason) {
                   { actor.OnStop(reason) } -> std::same_as<void>;
@@ -171,8 +172,9 @@ constexpr ActorClass MakeActorClass() {
       static_cast<A*>(base)->OnStop(reason);
     };
   } else {
-    static_assert(requires { &Probe::OnStop; },
-                  "the stop hook is a public void OnStop(const absl::Status&)");
+    static_assert(
+        requires { &Probe::OnStop; },
+        "the stop hook is a public void OnStop(const absl::Status&)");
   }
   return type;
 }

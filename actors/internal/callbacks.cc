@@ -131,8 +131,9 @@ void FailByLink(const Resident& actor, const std::string& other,
   const Phase phase = actor.slot.phase;
   if (phase != Phase::kStarting && phase != Phase::kRunning) return;
   const ActingAs scope(actor, kLink);
-  Fail(actor, {reason.code(), absl::StrCat(other, " failed: ",
-                                           reason.message().substr(0, 1000))});
+  Fail(actor,
+       {reason.code(),
+        absl::StrCat(other, " failed: ", reason.message().substr(0, 1000))});
 }
 
 // It does not wait for a turn, so it ends a suspended handler too.

@@ -41,9 +41,9 @@ void Refuse(const Resident& actor, Letter mail, Fate fate);
 // Calls the handler, for the actor that is current.
 inline void RunHandler(const Slot& slot, Envelope& mail) {
   const MailType& type = TypeOf(mail);
-  (type.handler != nullptr ? type.handler
-                           : slot.type.get()->handlers[type.index])(slot.actor,
-                                                                    mail);
+  (type.handler != nullptr
+       ? type.handler
+       : slot.type.get()->handlers[type.index])(slot.actor, mail);
 }
 
 }  // namespace pinwheel::internal

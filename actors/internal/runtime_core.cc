@@ -164,7 +164,9 @@ bool RuntimeCore::AwaitLoops() {
   const auto all_closed = [this] { return closed_ == loop_count(); };
   if (!driver_.RunUntil(all_closing, options_.shutdown_timeout)) Expire();
   if (driver_.RunUntil(all_closing, kGrace)) {
-    if (driver_.RunUntil(all_closed, std::max(options_.shutdown_timeout, kGrace))) return true;
+    if (driver_.RunUntil(all_closed,
+                         std::max(options_.shutdown_timeout, kGrace)))
+      return true;
     expired_ = true;
     ReportStuck("the end of an actor does not return");
     return false;
@@ -221,7 +223,8 @@ absl::Status RuntimeCore::Result() {
   if (!expired_) return error_;
   std::string text = absl::StrCat("the shutdown took more than ",
                                   ToString(options_.shutdown_timeout));
-  if (!stuck_.empty()) absl::StrAppend(&text, ": ", absl::StrJoin(stuck_, "; "));
+  if (!stuck_.empty())
+    absl::StrAppend(&text, ": ", absl::StrJoin(stuck_, "; "));
   if (stuck_count_ > stuck_.size()) {
     absl::StrAppend(&text, "; and ", stuck_count_ - stuck_.size(), " more");
   }

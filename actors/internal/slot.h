@@ -36,7 +36,7 @@ struct ActorClass {
 };
 
 enum class Phase : uint8_t {
-  kUnborn,  // Free, or spawned with its birth still in the mail.
+  kUnborn,   // Free, or spawned with its birth still in the mail.
   kDormant,  // Waiting for its supervisor to start it.
   kStarting,
   kRunning,

@@ -108,7 +108,8 @@ void SendSupervisedBirth(const Birth& birth, Restart restart, Recipe recipe) {
   });
   WithParent(birth, [birth](const Resident& parent) {
     parent.cell().children.Add(parent, birth);
-    if (parent.slot.phase != Phase::kStopping) SupervisorOf(parent).Add(birth.id);
+    if (parent.slot.phase != Phase::kStopping)
+      SupervisorOf(parent).Add(birth.id);
   });
 }
 

@@ -57,16 +57,14 @@ void ReportIfUp(const Resident& actor) {
   if (!cell.supervised || actor.slot.phase != Phase::kRunning) return;
   if (cell.supervisor && !cell.supervisor->settled()) return;
   if (std::exchange(cell.supervised->reported_up, true)) return;
-  TellSupervisor(actor, [id = actor.id](Supervisor& supervisor) {
-    supervisor.OnUp(id);
-  });
+  TellSupervisor(
+      actor, [id = actor.id](Supervisor& supervisor) { supervisor.OnUp(id); });
 }
 
 void ReportDown(const Resident& actor) {
-  TellSupervisor(actor, [id = actor.id, reason = actor.cell().reason](
-                            Supervisor& supervisor) {
-    supervisor.OnDown(id, reason);
-  });
+  TellSupervisor(
+      actor, [id = actor.id, reason = actor.cell().reason](
+                 Supervisor& supervisor) { supervisor.OnDown(id, reason); });
 }
 
 Supervisor& SupervisorOf(const Resident& parent) {
