@@ -62,6 +62,10 @@ class Responder {
   // False once it has answered, or if the request came by Send.
   bool pending() const { return duty_.pending(); }
 
+  // For code that passes requests on by other means: the address for the
+  // answer, which the caller now owes.
+  internal::ReplyTo Release() && { return duty_.Release(); }
+
  private:
   template <typename M>
   friend class Recipient;
