@@ -28,6 +28,8 @@ void Runtime::Shutdown(absl::Status reason) {
   core_->Shutdown(std::move(reason));
 }
 
+bool Runtime::shutting_down() const { return core_->shutting_down(); }
+
 absl::Status Runtime::Wait() { return core_->Wait(); }
 
 void Runtime::ShutdownOnSignals() { core_->ShutdownOnSignals(); }
@@ -54,6 +56,8 @@ EventLoop& Runtime::loop(int number) const { return core_->host(number).loop; }
 const ActorStats& Runtime::stats(int number) const {
   return core_->host(number).stats;
 }
+
+StallState Runtime::stall(int number) const { return core_->stall(number); }
 
 AnyRef Runtime::root() const { return AnyRef(core_->root()); }
 

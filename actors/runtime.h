@@ -21,6 +21,7 @@
 #include "pinwheel/actors/ref.h"
 #include "pinwheel/actors/stats.h"
 #include "pinwheel/loop/event_loop.h"
+#include "pinwheel/loop/watchdog/stall_state.h"
 
 namespace pinwheel {
 
@@ -41,6 +42,9 @@ struct RuntimeOptions {
   uint64_t hard_limit_bytes = uint64_t{2} << 30;
   // How long a shutdown may take. A handler that never returns adds a second.
   Duration shutdown_timeout = std::chrono::seconds(8);
+  // A loop that one iteration holds for longer is reported, with the actor and
+  // the message responsible. kForever turns that off.
+  Duration stall_threshold = std::chrono::milliseconds(500);
   // Null for threads. It must outlive the runtime.
   LoopDriver* driver = nullptr;
 };
@@ -63,6 +67,8 @@ class Runtime : internal::Spawner<Runtime> {
   // Begins to drain the top-level actors, the newest first. The first reason
   // that is an error becomes the result of the run.
   void Shutdown(absl::Status reason = absl::OkStatus());
+  // Whether a shutdown has begun.
+  bool shutting_down() const;
 
   // Blocks until the run has ended: after a shutdown, which it begins itself
   // when no top-level actors but daemons are left. If that takes too long, the
@@ -80,9 +86,10 @@ class Runtime : internal::Spawner<Runtime> {
   void SubscribeDeadLetters(Recipient<DeadLetter> subscriber);
 
   int loop_count() const;
-  // These two throw std::out_of_range for a loop that the runtime lacks.
+  // These three throw std::out_of_range for a loop that the runtime lacks.
   EventLoop& loop(int number) const;
   const ActorStats& stats(int number) const;
+  StallState stall(int number) const;
 
   // The parent of the top-level actors.
   AnyRef root() const;

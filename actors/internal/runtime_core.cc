@@ -41,6 +41,10 @@ RuntimeOptions Resolved(RuntimeOptions options) {
       options.hard_limit_bytes == 0) {
     throw std::invalid_argument("a limit in RuntimeOptions is zero");
   }
+  if (options.stall_threshold <= Duration::zero()) {
+    throw std::invalid_argument(
+        "RuntimeOptions::stall_threshold is not positive; kForever is off");
+  }
   Supervisor::Validate(options.supervision);
   if (options.driver != nullptr && options.loops != 0) return options;
   const int cpus = UsableCpuCount();
@@ -68,6 +72,11 @@ RuntimeCore::RuntimeCore(Runtime& runtime, const RuntimeOptions& options)
     hosts_.push_back(std::make_unique<Host>(*this, position, options_));
   }
   root_ = host(0).TakeId(host(0));
+  if (options_.driver == nullptr && options_.stall_threshold != kForever) {
+    std::vector<EventLoop*> loops(hosts_.size());
+    for (const auto& host : hosts_) loops[host->position] = &host->loop;
+    watchdog_.emplace(loops, options_.stall_threshold, &Describe);
+  }
 }
 
 // A loop that never ran closes here, and needs the other members for that.
@@ -96,6 +105,11 @@ Host& RuntimeCore::host(int position) const {
   if (position >= 0 && position < loop_count()) return *hosts_[position];
   throw std::out_of_range(absl::StrCat("there is no loop ", position,
                                        " in a runtime of ", loop_count()));
+}
+
+StallState RuntimeCore::stall(int position) const {
+  const Host& watched = host(position);
+  return watchdog_ ? watchdog_->state(watched.position) : StallState();
 }
 
 void RuntimeCore::Shutdown(absl::Status reason) {
@@ -144,6 +158,7 @@ absl::Status RuntimeCore::Wait() {
   Shutdown(absl::OkStatus());
   EventLoop::PublishMail();
   abandoned_ = !AwaitLoops() && options_.driver == nullptr;
+  if (watchdog_) watchdog_->Stop();
   if (abandoned_) {
     threads_.Detach();
   } else {

@@ -18,6 +18,7 @@
 #include "pinwheel/actors/internal/signals.h"
 #include "pinwheel/actors/internal/thread_driver.h"
 #include "pinwheel/actors/runtime.h"
+#include "pinwheel/loop/watchdog/watchdog.h"
 
 namespace pinwheel::internal {
 
@@ -36,6 +37,8 @@ class RuntimeCore {
 
   // As Runtime's.
   void Shutdown(absl::Status reason);
+  bool shutting_down() const { return shutting_down_; }
+  StallState stall(int position) const;
   void ShutdownOnSignals();
   absl::Status Wait();
   // Whether Wait has left a thread running.
@@ -62,6 +65,7 @@ class RuntimeCore {
   ThreadDriver threads_;
   LoopDriver& driver_;
   std::vector<std::unique_ptr<Host>> hosts_;
+  std::optional<Watchdog> watchdog_;
   ActorId root_ = 0;
   bool ends_when_idle_ = false;  // The root's loop owns this.
 

@@ -1,8 +1,11 @@
 #include "pinwheel/actors/internal/traced.h"
 
+#include <optional>
 #include <utility>
 
 #include "pinwheel/actors/internal/delivery.h"
+#include "pinwheel/loop/trace/recording.h"
+#include "pinwheel/loop/trace/span.h"
 
 namespace pinwheel::internal {
 namespace {
@@ -18,7 +21,12 @@ void HandleTraced(ActorBase* /*actor*/, Envelope& wrapper) {
   Activity& activity = actor.host.activity();
   activity.cause.set((*traced).mail->type);
   const TraceContext* outer = std::exchange(activity.trace, &(*traced).trace);
+  std::optional<Span> turn;
+  if (TraceRecording::AnyActive()) {
+    turn.emplace((*traced).mail->type->name).MarkAsTurn(Describe(actor.id));
+  }
   (*traced).mail.Consume([&](Envelope& mail) { RunHandler(actor.slot, mail); });
+  turn.reset();
   activity.trace = outer;
 }
 

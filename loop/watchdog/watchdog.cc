@@ -134,7 +134,10 @@ Watchdog::Watchdog(const std::vector<EventLoop*>& loops, Duration threshold,
   thread_ = std::thread(&Watchdog::Run, this);
 }
 
-Watchdog::~Watchdog() {
+Watchdog::~Watchdog() { Stop(); }
+
+void Watchdog::Stop() {
+  if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
     ending_ = true;

@@ -23,13 +23,9 @@
 #include "absl/functional/any_invocable.h"
 #include "pinwheel/loop/clock.h"
 #include "pinwheel/loop/event_loop.h"
+#include "pinwheel/loop/watchdog/stall_state.h"
 
 namespace pinwheel {
-
-struct StallState {
-  uint64_t stalls = 0;  // So far, counting one that still lasts.
-  std::string report;   // Of the stall that still lasts; otherwise empty.
-};
 
 class Watchdog {
  public:
@@ -43,6 +39,9 @@ class Watchdog {
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
+
+  // Ends the watching, and waits for that.
+  void Stop();
 
   // Any thread. `loop` is a position in the constructor's list.
   StallState state(size_t loop) const;
