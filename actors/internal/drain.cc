@@ -40,7 +40,7 @@ constexpr MailType kLastTurn = TurnType<Done>("draining", &TakeLastTurn);
 void SendDrain(ActorId id) { SendUncounted(id, kFirstTurn, Done{}); }
 
 bool HoldsUpDrain(const mailbox::EnvelopeType& cause) {
-  return cause.counted || &cause == &kFirstTurn;
+  return cause.counted || &cause == &kFirstTurn || &cause == &kOutsideRequest;
 }
 
 void AdvanceDrain(const Resident& actor) {

@@ -10,6 +10,9 @@ namespace pinwheel::internal {
 // Any thread.
 void SendDrain(ActorId id);
 
+// The cause of a turn that handles input from outside, as a message's would.
+inline constexpr mailbox::EnvelopeType kOutsideRequest = Cause("a request");
+
 // Whether a drain waits for a task with this cause. One that a timer or OnStart
 // began is taken to run for as long as the actor does.
 bool HoldsUpDrain(const mailbox::EnvelopeType& cause);

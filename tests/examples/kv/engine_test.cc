@@ -7,8 +7,8 @@
 
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
-#include "pinwheel/examples/kv/resp.h"
-#include "pinwheel/examples/kv/store.h"
+#include "pinwheel/examples/kv_service/resp.h"
+#include "pinwheel/examples/kv_service/store.h"
 
 namespace kv {
 namespace {

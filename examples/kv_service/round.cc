@@ -1,8 +1,8 @@
-#include "pinwheel/examples/kv/round.h"
+#include "pinwheel/examples/kv_service/round.h"
 
 #include <utility>
 
-#include "pinwheel/examples/kv/table.h"
+#include "pinwheel/examples/kv_service/table.h"
 
 namespace kv {
 namespace {

@@ -4,8 +4,8 @@
 // A round has a bounded size, and is recycled, so a request allocates nothing
 // and an idle connection holds none.
 
-#ifndef PINWHEEL_EXAMPLES_KV_ROUND_H_
-#define PINWHEEL_EXAMPLES_KV_ROUND_H_
+#ifndef PINWHEEL_EXAMPLES_KV_SERVICE_ROUND_H_
+#define PINWHEEL_EXAMPLES_KV_SERVICE_ROUND_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -15,8 +15,8 @@
 #include <string_view>
 #include <vector>
 
-#include "pinwheel/examples/kv/batch.h"
-#include "pinwheel/examples/kv/resp.h"
+#include "pinwheel/examples/kv_service/batch.h"
+#include "pinwheel/examples/kv_service/resp.h"
 #include "pinwheel/net/stream.h"
 
 namespace kv {
@@ -100,4 +100,4 @@ class Round {
 
 }  // namespace kv
 
-#endif  // PINWHEEL_EXAMPLES_KV_ROUND_H_
+#endif  // PINWHEEL_EXAMPLES_KV_SERVICE_ROUND_H_

@@ -1,4 +1,4 @@
-#include "pinwheel/examples/kv/table.h"
+#include "pinwheel/examples/kv_service/table.h"
 
 #include <new>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "pinwheel/examples/kv/commands.h"
+#include "pinwheel/examples/kv_service/commands.h"
 
 #include <algorithm>
 #include <optional>

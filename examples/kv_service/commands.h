@@ -1,7 +1,7 @@
 // Turns one connection's input into rounds of work.
 
-#ifndef PINWHEEL_EXAMPLES_KV_COMMANDS_H_
-#define PINWHEEL_EXAMPLES_KV_COMMANDS_H_
+#ifndef PINWHEEL_EXAMPLES_KV_SERVICE_COMMANDS_H_
+#define PINWHEEL_EXAMPLES_KV_SERVICE_COMMANDS_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "pinwheel/examples/kv/resp.h"
-#include "pinwheel/examples/kv/round.h"
+#include "pinwheel/examples/kv_service/resp.h"
+#include "pinwheel/examples/kv_service/round.h"
 
 namespace kv {
 
@@ -42,4 +42,4 @@ class CommandReader {
 
 }  // namespace kv
 
-#endif  // PINWHEEL_EXAMPLES_KV_COMMANDS_H_
+#endif  // PINWHEEL_EXAMPLES_KV_SERVICE_COMMANDS_H_

@@ -1,4 +1,4 @@
-#include "pinwheel/examples/kv/resp.h"
+#include "pinwheel/examples/kv_service/resp.h"
 
 #include <algorithm>
 #include <charconv>

@@ -4,8 +4,8 @@
 // entry. This table lets a batch start both loads for many keys ahead of time,
 // which a general container does not.
 
-#ifndef PINWHEEL_EXAMPLES_KV_TABLE_H_
-#define PINWHEEL_EXAMPLES_KV_TABLE_H_
+#ifndef PINWHEEL_EXAMPLES_KV_SERVICE_TABLE_H_
+#define PINWHEEL_EXAMPLES_KV_SERVICE_TABLE_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -107,4 +107,4 @@ class Table {
 
 }  // namespace kv
 
-#endif  // PINWHEEL_EXAMPLES_KV_TABLE_H_
+#endif  // PINWHEEL_EXAMPLES_KV_SERVICE_TABLE_H_

@@ -1,7 +1,7 @@
 // The work that one connection hands to one shard at a time, and its results.
 
-#ifndef PINWHEEL_EXAMPLES_KV_BATCH_H_
-#define PINWHEEL_EXAMPLES_KV_BATCH_H_
+#ifndef PINWHEEL_EXAMPLES_KV_SERVICE_BATCH_H_
+#define PINWHEEL_EXAMPLES_KV_SERVICE_BATCH_H_
 
 #include <cstdint>
 #include <memory>
@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "pinwheel/examples/kv/resp.h"
+#include "pinwheel/examples/kv_service/resp.h"
 
 namespace kv {
 
@@ -68,4 +68,4 @@ struct Batch {
 
 }  // namespace kv
 
-#endif  // PINWHEEL_EXAMPLES_KV_BATCH_H_
+#endif  // PINWHEEL_EXAMPLES_KV_SERVICE_BATCH_H_

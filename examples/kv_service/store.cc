@@ -1,4 +1,4 @@
-#include "pinwheel/examples/kv/store.h"
+#include "pinwheel/examples/kv_service/store.h"
 
 #include <string>
 

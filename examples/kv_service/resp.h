@@ -1,7 +1,7 @@
 // Redis's wire protocol, RESP2: requests in, replies out.
 
-#ifndef PINWHEEL_EXAMPLES_KV_RESP_H_
-#define PINWHEEL_EXAMPLES_KV_RESP_H_
+#ifndef PINWHEEL_EXAMPLES_KV_SERVICE_RESP_H_
+#define PINWHEEL_EXAMPLES_KV_SERVICE_RESP_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -90,4 +90,4 @@ inline constexpr std::string_view kNotAnInteger =
 
 }  // namespace kv
 
-#endif  // PINWHEEL_EXAMPLES_KV_RESP_H_
+#endif  // PINWHEEL_EXAMPLES_KV_SERVICE_RESP_H_

@@ -1,15 +1,15 @@
 // One shard's keys. Times are in milliseconds, on any clock that is past zero.
 
-#ifndef PINWHEEL_EXAMPLES_KV_STORE_H_
-#define PINWHEEL_EXAMPLES_KV_STORE_H_
+#ifndef PINWHEEL_EXAMPLES_KV_SERVICE_STORE_H_
+#define PINWHEEL_EXAMPLES_KV_SERVICE_STORE_H_
 
 #include <cstdint>
 #include <optional>
 #include <utility>
 
 #include "absl/container/btree_set.h"
-#include "pinwheel/examples/kv/batch.h"
-#include "pinwheel/examples/kv/table.h"
+#include "pinwheel/examples/kv_service/batch.h"
+#include "pinwheel/examples/kv_service/table.h"
 
 namespace kv {
 
@@ -45,4 +45,4 @@ class Store {
 
 }  // namespace kv
 
-#endif  // PINWHEEL_EXAMPLES_KV_STORE_H_
+#endif  // PINWHEEL_EXAMPLES_KV_SERVICE_STORE_H_

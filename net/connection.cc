@@ -1,0 +1,182 @@
+#include "pinwheel/net/connection.h"
+
+#include <functional>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/loop/log.h"
+
+namespace pinwheel {
+namespace {
+
+absl::Status Draining() {
+  return absl::OutOfRangeError("the connection is being drained");
+}
+
+}  // namespace
+
+// A drain reaches an actor's children when its tasks have ended, and that is
+// the moment to close. This child holds the drain up until its parent stops.
+class ConnectionBase::Closer : public Actor<> {
+ public:
+  explicit Closer(ConnectionBase* parent) : parent_(*parent) {}
+
+  Task<> OnDrain() {
+    parent_.Close();
+    Event never;
+    co_await never.Wait();
+  }
+
+ private:
+  ConnectionBase& parent_;
+};
+
+ConnectionBase::ConnectionBase() { NewStream(); }
+
+ConnectionBase::~ConnectionBase() {
+  Stream::CloseInBackground(std::move(stream_));
+}
+
+void ConnectionBase::NewStream() {
+  stream_ = std::make_unique<Stream>(loop(), &pump_);
+  closed_ = false;
+}
+
+// A turn may stop the actor, so nothing may follow a call of this.
+template <typename F>
+void ConnectionBase::InOrder(F turn) {
+  if (queued_turns_ != 0 || !TryRunNow(std::ref(turn))) Queue(std::move(turn));
+}
+
+template <typename F>
+void ConnectionBase::Queue(F turn) {
+  ++queued_turns_;
+  RunInTurn([this, turn = std::move(turn)] {
+    --queued_turns_;
+    turn();
+  });
+}
+
+void ConnectionBase::Pump::OnOpen() {
+  ConnectionBase& self = actor;
+  self.running_ = self.has_run_;
+  if (self.has_run_) self.stream_->PauseReading(Stream::kActor);
+  self.InOrder([&self] {
+    self.CallHook(Hook::kOpen, {});
+    if (self.has_run_) self.Queue([&self] { self.CallHook(Hook::kRun, {}); });
+  });
+}
+
+size_t ConnectionBase::Pump::OnData(std::string_view bytes) {
+  size_t taken = 0;
+  if (actor.queued_turns_ != 0 ||
+      !actor.TryInput([&] { taken = actor.TakeInput(bytes); })) [[unlikely]] {
+    actor.TakeInputLater();
+  }
+  return taken;
+}
+
+void ConnectionBase::TakeInputLater() {
+  stream_->PauseReading(Stream::kActor);
+  QueueInput([this] {
+    if (input_over_) return;
+    stream_->ResumeReading(Stream::kActor);
+    if (!stream_->delivering() || stream_->unread().empty()) return;
+    stream_->Skip(TakeInput(stream_->unread()));
+  });
+}
+
+void ConnectionBase::Pump::OnEnd(std::string_view rest) {
+  ConnectionBase& self = actor;
+  if (self.has_run_) return;
+  if (!rest.empty()) {
+    self.Queue([&self, last = std::string(rest)] {
+      MarkTurnAsRequest();
+      self.TakeLastInput(last);
+    });
+  }
+  self.InOrder([&self] { self.CallHook(Hook::kEnd, {}); });
+}
+
+void ConnectionBase::Pump::OnCaughtUp() {
+  actor.InOrder([&self = actor] { self.CallHook(Hook::kCaughtUp, {}); });
+}
+
+void ConnectionBase::Pump::OnClosed(const absl::Status& status) {
+  actor.InOrder([&self = actor, status] {
+    self.CallHook(Hook::kClosed, status);
+    self.Queue([&self] {
+      self.closed_ = true;
+      self.ConcludeIfOver();
+    });
+  });
+}
+
+void ConnectionBase::OnEnd() { outgoing_ ? stream_->Close() : self().Drain(); }
+
+void ConnectionBase::OnBadInput(const absl::Status& error) {
+  Log(Severity::kWarning,
+      absl::StrCat("closing the connection with ",
+                   stream_->peer_address().ToString(), ": ", error.message()));
+}
+
+void ConnectionBase::RefuseInput(const absl::Status& error) {
+  stream_->PauseReading();
+  CallHook(Hook::kBadInput, error);
+  Queue([this] { stream_->Close(); });
+}
+
+void ConnectionBase::Close() {
+  StopDialing();
+  stream_->Close();
+}
+
+Task<absl::StatusOr<std::string>> ConnectionBase::ReadWith(Codec& codec) {
+  // Within a turn the callback could not run, and the actor's own mailbox is
+  // what holds the source back.
+  if (!input_over_ && congested() &&
+      !LoopInternals(loop()).activity().job->exclusive) {
+    changed_.Reset();
+    WhenUncongested([this] { changed_.Set(); });
+    co_await changed_.Wait();
+  }
+  if (input_over_) co_return Draining();
+  absl::StatusOr<std::string> frame = co_await stream_->Read(codec);
+  // The stream counts its input as ended once the handler has been told too.
+  if (has_run_ && !input_over_ && absl::IsOutOfRange(frame.status())) {
+    stream_->ResumeReading(Stream::kActor);
+  }
+  co_return frame;
+}
+
+void ConnectionBase::EndRun() {
+  running_ = false;
+  changed_.Set();
+  stream_->Close();
+  if (closed_) Queue([this] { ConcludeIfOver(); });
+}
+
+void ConnectionBase::ConcludeIfOver() {
+  if (!closed_ || running_ || DialAgain()) return;
+  // A client that vanishes is no fault of the server's.
+  const absl::Status& error = stream_->error();
+  outgoing_ && !error.ok() && !absl::IsCancelled(error) ? Fail(error) : Stop();
+}
+
+// A client goes on reading, since its tasks may be waiting for replies.
+Task<> ConnectionBase::BeginDrain() {
+  StopDialing();
+  if (has_run_ || !outgoing_) {
+    input_over_ = true;
+    stream_->PauseReading(Stream::kActor);
+  }
+  if (has_run_) stream_->CancelRead(Draining());
+  changed_.Set();
+  while (running_) {
+    changed_.Reset();
+    co_await changed_.Wait();
+  }
+  Spawn<Closer>(this);
+}
+
+}  // namespace pinwheel

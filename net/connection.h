@@ -1,0 +1,315 @@
+// An actor that owns one connection.
+//
+//   class Echo : public pinwheel::Connection<pinwheel::LineCodec> {
+//    public:
+//     absl::Status OnFrame(std::string_view line) { return WriteFrame(line); }
+//   };
+//
+// Listener<Echo> (listener.h) makes one for each client, and Client<Echo>
+// (client.h) makes one that connects. It takes its input in one of three ways:
+//
+//   OnFrame(std::string_view)        A turn for each frame. It returns as a
+//                                    handler of a one-way message does, and the
+//                                    view lasts as long as a Task would.
+//   size_t OnData(std::string_view)  A turn for unframed bytes, as in
+//                                    StreamHandler. See also ExtendTurn.
+//   Run()                            A Task that uses Read. The connection
+//                                    closes when it ends.
+//
+// Reading pauses while the actor is busy, while actors that it sends to are
+// congested, and while the peer is behind. The actor stops when the connection
+// has closed. A drain finishes the input being handled, and then closes in good
+// order.
+
+#ifndef PINWHEEL_NET_CONNECTION_H_
+#define PINWHEEL_NET_CONNECTION_H_
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/event.h"
+#include "pinwheel/net/codec.h"
+#include "pinwheel/net/internal/input_actor.h"
+#include "pinwheel/net/stream.h"
+
+namespace pinwheel {
+namespace internal {
+template <typename A>
+class Wired;
+class Redialer;
+}  // namespace internal
+
+// The part of Connection that needs no template.
+class ConnectionBase : public internal::InputActor {
+ public:
+  // Hide any of these with your own. Each is a turn, and may return what a
+  // callback does.
+
+  // The connection is made, and any handshake done. It comes after OnStart.
+  void OnOpen() {}
+  // The peer will send no more. It is not called for an actor that has Run. By
+  // default an outgoing connection closes. An accepted one drains, so that the
+  // tasks which its input began can still reply.
+  void OnEnd();
+  // The codec has refused the input, and the connection closes next. By default
+  // that is logged.
+  void OnBadInput(const absl::Status& error);
+  // The stream is no longer behind.
+  void OnCaughtUp() {}
+  // The connection has closed, or could not be made.
+  void OnClosed(const absl::Status& /*status*/) {}
+
+ protected:
+  ConnectionBase();
+  // An open connection closes in the background, with what was written.
+  ~ConnectionBase();
+
+  // It takes writes from the start, and sends them once it is connected.
+  Stream& stream() const { return *stream_; }
+  // Sends what has been written, closes, and then stops the actor.
+  void Close();
+
+  Task<absl::StatusOr<std::string>> ReadWith(Codec& codec);
+
+ private:
+  template <typename A>
+  friend class internal::Wired;
+  friend internal::Redialer;
+
+  enum class Hook : uint8_t {
+    kOpen,
+    kEnd,
+    kBadInput,
+    kCaughtUp,
+    kClosed,
+    kRun
+  };
+  class Closer;
+
+  // Apart from the actor, whose hooks have the same names.
+  struct Pump final : StreamHandler {
+    explicit Pump(ConnectionBase& owner) : actor(owner) {}
+    void OnOpen() override;
+    size_t OnData(std::string_view bytes) override;
+    void OnEnd(std::string_view rest) override;
+    void OnCaughtUp() override;
+    void OnClosed(const absl::Status& status) override;
+    ConnectionBase& actor;
+  };
+
+  // Wired has these three. Each is called in a turn.
+  virtual size_t TakeInput(std::string_view bytes) = 0;
+  virtual void TakeLastInput(std::string_view rest) = 0;
+  virtual void CallHook(Hook hook, const absl::Status& status) = 0;
+  // Client has these two.
+  virtual bool DialAgain() { return false; }
+  virtual void StopDialing() {}
+
+  template <typename F>
+  void InOrder(F turn);
+  template <typename F>
+  void Queue(F turn);
+  void NewStream();
+  void TakeInputLater();
+  void RefuseInput(const absl::Status& error);
+  void EndRun();
+  void ConcludeIfOver();
+  Task<> BeginDrain();
+
+  Pump pump_{*this};
+  std::unique_ptr<Stream> stream_;
+  // Wakes a Read that waits for congestion to pass, and a drain that waits for
+  // Run to end.
+  Event changed_;
+  // Turns that are queued. Input must not overtake them.
+  int queued_turns_ = 0;
+  bool outgoing_ = false;
+  bool has_run_ = false;
+  bool running_ = false;
+  bool input_over_ = false;
+  bool closed_ = false;
+};
+
+// `C` is the codec, and `P` the protocol of the actor's mail.
+template <typename C = RawCodec, typename P = Protocol<>>
+class Connection : public ConnectionBase {
+ public:
+  using CodecType = C;
+  using ProtocolType = P;
+
+ protected:
+  explicit Connection(C codec = C()) : codec_(std::move(codec)) {}
+  ~Connection() = default;
+
+  Ref<P> self() const { return Ref<P>(ActorBase::self().id()); }
+  C& codec() { return codec_; }
+
+  // Queues a frame. It fails only if the codec refuses the payload.
+  absl::Status WriteFrame(std::string_view payload) {
+    return stream().Write(codec_, payload);
+  }
+  // Gives the next frame. The end of the input, or a drain, is kOutOfRange.
+  Task<absl::StatusOr<std::string>> Read() { return ReadWith(codec_); }
+
+ private:
+  template <typename A>
+  friend class internal::Wired;
+
+  C codec_;
+};
+
+namespace internal {
+
+// Joins a connection actor's class to the machinery in its base.
+template <typename A>
+class Wired : public A {
+ public:
+  using Subject = A;
+
+  Task<absl::Status> OnDrain() {
+    if constexpr (requires { A::OnDrain(); }) {
+      co_await OrReturn(co_await Finished([this] { return A::OnDrain(); }));
+    }
+    co_await base().BeginDrain();
+    co_return absl::OkStatus();
+  }
+
+ protected:
+  template <typename... Args>
+  explicit Wired(bool outgoing, Args&&... args)
+      : A(std::forward<Args>(args)...) {
+    constexpr bool kRuns = requires { A::Run(); };
+    constexpr bool kFrames = requires { A::OnFrame(std::string_view()); };
+    constexpr bool kData = requires { A::OnData(std::string_view()); };
+    static_assert(kRuns + kFrames + kData == 1,
+                  "a connection actor needs exactly one public OnFrame"
+                  "(std::string_view), OnData(std::string_view) or Run()");
+    base().outgoing_ = outgoing;
+    base().has_run_ = kRuns;
+  }
+  ~Wired() = default;
+
+  ConnectionBase& base() { return *this; }
+  auto& own_codec() {
+    using Base = Connection<typename A::CodecType, typename A::ProtocolType>;
+    return static_cast<Base&>(*this).codec_;
+  }
+  void Open(Socket socket, const StreamOptions& options) {
+    base().stream_->Open(std::move(socket), options);
+  }
+
+ private:
+  using Hook = ConnectionBase::Hook;
+
+  // Gives every kind of result that a hook may have as a Task<Status>.
+  template <typename F>
+  static Task<absl::Status> Finished(F call) {
+    using Result = std::invoke_result_t<F&>;
+    if constexpr (std::is_void_v<Result>) {
+      call();
+    } else if constexpr (std::is_same_v<Result, Task<>>) {
+      co_await call();
+    } else if constexpr (kIsTask<Result>) {
+      co_return co_await call();
+    } else {
+      co_return call();
+    }
+    co_return absl::OkStatus();
+  }
+
+  void HandleFrame(std::string_view frame) {
+    if constexpr (kIsTask<decltype(A::OnFrame(frame))>) {
+      PerformCallable([this, kept = std::string(frame)] {
+        return A::OnFrame(std::string_view(kept));
+      });
+    } else {
+      PerformCallable([&] { return A::OnFrame(frame); });
+    }
+  }
+
+  size_t TakeInput(std::string_view bytes) final {
+    if constexpr (requires { A::OnData(bytes); }) {
+      return A::OnData(bytes);
+    } else if constexpr (requires { A::OnFrame(bytes); }) {
+      const absl::StatusOr<Frame> frame = own_codec().Decode(bytes);
+      if (!frame.ok()) [[unlikely]] {
+        base().RefuseInput(frame.status());
+        return 0;
+      }
+      if (frame->size != 0) HandleFrame(frame->payload);
+      return frame->size;
+    }
+    return 0;
+  }
+
+  void TakeLastInput(std::string_view rest) final {
+    if constexpr (requires { A::OnFrame(rest); }) {
+      const absl::StatusOr<std::string_view> last =
+          own_codec().DecodeLast(rest);
+      last.ok() ? HandleFrame(*last) : base().RefuseInput(last.status());
+    }
+  }
+
+  Task<absl::Status> RunToEnd() {
+    absl::Status status = co_await Finished([this] { return A::Run(); });
+    if (status.ok()) base().EndRun();
+    co_return status;
+  }
+
+  void CallHook(Hook hook, const absl::Status& status) final {
+    switch (hook) {
+      case Hook::kOpen:
+        return PerformCallable([this] { return A::OnOpen(); });
+      case Hook::kEnd:
+        return PerformCallable([this] { return A::OnEnd(); });
+      case Hook::kBadInput:
+        return PerformCallable(
+            [this, status] { return A::OnBadInput(status); });
+      case Hook::kCaughtUp:
+        return PerformCallable([this] { return A::OnCaughtUp(); });
+      case Hook::kClosed:
+        return PerformCallable([this, status] { return A::OnClosed(status); });
+      case Hook::kRun:
+        if constexpr (requires { A::Run(); }) {
+          ActorBase::Start([this] { return RunToEnd(); });
+        }
+    }
+  }
+};
+
+// Reports name the user's class, and not its wrapper.
+template <typename Wrapper>
+constexpr ActorClass MakeWiredClass() {
+  ActorClass type = MakeActorClass<Wrapper>();
+  type.name = mailbox::TypeName<typename Wrapper::Subject>();
+  return type;
+}
+
+}  // namespace internal
+
+// A connection actor for a socket that is connected already.
+//
+//   Spawn<Attached<Echo>>(std::move(socket), StreamOptions{}, arguments...);
+template <typename A>
+class Attached final : public internal::Wired<A> {
+ public:
+  template <typename... Args>
+  Attached(Socket socket, const StreamOptions& options, Args&&... args)
+      : internal::Wired<A>(socket.outgoing, std::forward<Args>(args)...) {
+    internal::Wired<A>::Open(std::move(socket), options);
+  }
+};
+
+template <typename A>
+inline constexpr internal::ActorClass internal::kActorClass<Attached<A>> =
+    internal::MakeWiredClass<Attached<A>>();
+
+}  // namespace pinwheel
+
+#endif  // PINWHEEL_NET_CONNECTION_H_

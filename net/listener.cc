@@ -1,0 +1,33 @@
+#include "pinwheel/net/listener.h"
+
+namespace pinwheel::internal {
+namespace {
+
+absl::Status NotListening() {
+  return absl::UnavailableError("the listener is being drained");
+}
+
+}  // namespace
+
+absl::Status ListenerBase::OnStart() {
+  if (!socket_.ok()) return socket_.status();
+  SetSupervision({.stop_together = true});
+  Acceptor::Callback accept =
+      [this, options = socket_->options().stream](Socket client) {
+        spawn_(std::move(client), options);
+      };
+  acceptor_.emplace(loop(), *std::move(socket_), std::move(accept));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<SocketAddress> ListenerBase::On(GetAddress) const {
+  if (!acceptor_) return NotListening();
+  return acceptor_->address();
+}
+
+absl::StatusOr<size_t> ListenerBase::On(CountConnections) const {
+  if (!acceptor_) return NotListening();
+  return acceptor_->connections();
+}
+
+}  // namespace pinwheel::internal
