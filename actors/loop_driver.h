@@ -20,6 +20,9 @@ class LoopDriver {
   virtual bool RunUntil(absl::FunctionRef<bool()> done, Duration limit) = 0;
   // Lets go of a loop that has closed.
   virtual void Join(EventLoop& loop) = 0;
+  // A thread that runs no loop is about to send to one of these. A simulation
+  // lets them run here, as threads might have.
+  virtual void BeforeOutsideSend() {}
 };
 
 }  // namespace pinwheel

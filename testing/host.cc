@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "gtest/gtest.h"
 #include "pinwheel/loop/log.h"
 
 namespace pinwheel {
@@ -18,8 +19,37 @@ std::string SimulatedHost::Address(uint16_t port) const {
   return absl::StrCat(ip(), ":", port);
 }
 
+RuntimeOptions SimulatedHost::Configure(RuntimeOptions options) {
+  if (options.loops == 0) options.loops = kDefaultLoops;
+  options.loop.platform = &platform_;
+  options.driver = this;
+  return options;
+}
+
+void SimulatedHost::Start(EventLoop& loop, int index) {
+  Adopt(loop, absl::StrCat("loop ", index));
+}
+
+bool SimulatedHost::RunUntil(absl::FunctionRef<bool()> done, Duration limit) {
+  if (fabric_.scheduler().RunUntil(done, Later(platform_.Now(), limit))) {
+    return true;
+  }
+  if (limit == kForever) ADD_FAILURE() << "this wait would never end";
+  return false;
+}
+
+void SimulatedHost::Join(EventLoop& loop) {
+  loops_.remove_if(
+      [&](const PacedLoop& paced) { return &paced.loop() == &loop; });
+}
+
+void SimulatedHost::BeforeOutsideSend() {
+  if (std::this_thread::get_id() != thread_) return;
+  if (!fabric_.scheduler().stepping()) fabric_.scheduler().RunBriefly();
+}
+
 EventLoop& SimulatedHost::NewLoop() {
-  const std::string label = absl::StrCat("loop ", bare_loops_.size());
+  const std::string label = absl::StrCat("bare loop ", bare_loops_.size());
   EventLoop& loop =
       bare_loops_.emplace_back(LoopOptions{.platform = &platform_});
   loop.KeepAlive(true);

@@ -10,10 +10,12 @@
 
 #include <cstdint>
 #include <list>
-#include <memory>
 #include <string>
+#include <thread>
 #include <vector>
 
+#include "pinwheel/actors/loop_driver.h"
+#include "pinwheel/actors/runtime.h"
 #include "pinwheel/loop/event_loop.h"
 #include "pinwheel/testing/internal/fabric.h"
 #include "pinwheel/testing/internal/paced_loop.h"
@@ -21,8 +23,10 @@
 
 namespace pinwheel {
 
-class SimulatedHost final {
+class SimulatedHost final : LoopDriver {
  public:
+  static constexpr int kDefaultLoops = 4;
+
   // See Simulation::AddHost.
   SimulatedHost(internal::sim::Fabric& fabric, std::string name);
   SimulatedHost(const SimulatedHost&) = delete;
@@ -35,12 +39,18 @@ class SimulatedHost final {
   std::string Address(uint16_t port) const;
   Platform& platform() { return platform_; }
 
+  // It must be destroyed before the simulation is.
+  Runtime NewRuntime(const RuntimeOptions& options = {}) {
+    return Runtime(Configure(options));
+  }
+  // The options that put a Runtime on this host.
+  RuntimeOptions Configure(RuntimeOptions options = {});
   // A bare loop, which the simulation owns and keeps alive.
   EventLoop& NewLoop();
 
   // Ends the process as SIGKILL would. Its sockets close, and its loops run
-  // nothing more; only destructors do. The host can then start a new runtime.
-  // To lose the power instead, isolate the host first.
+  // nothing more but OnStop and destructors. The host can then start a new
+  // runtime. To lose the power instead, isolate the host first.
   void Kill();
   // Freezes its loops as SIGSTOP would, while time and the network go on.
   void Pause(Duration duration);
@@ -49,12 +59,18 @@ class SimulatedHost final {
   friend class SimulatedNetwork;
   friend class Simulation;
 
+  void Start(EventLoop& loop, int index) override;
+  bool RunUntil(absl::FunctionRef<bool()> done, Duration limit) override;
+  void Join(EventLoop& loop) override;
+  void BeforeOutsideSend() override;
+
   void Adopt(EventLoop& loop, const std::string& label);
   void CloseLoops();
   void ListLeftovers(std::vector<std::string>& lines);
 
   internal::sim::Fabric& fabric_;
   const int index_;
+  const std::thread::id thread_ = std::this_thread::get_id();
   internal::sim::SimulatedPlatform platform_;
   std::list<EventLoop> bare_loops_;
   std::list<internal::sim::PacedLoop> loops_;

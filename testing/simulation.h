@@ -44,6 +44,11 @@ class Simulation {
   Simulation& operator=(const Simulation&) = delete;
   ~Simulation();
 
+  // A runtime on the first host.
+  Runtime NewRuntime(const RuntimeOptions& options = {}) {
+    return host().NewRuntime(options);
+  }
+
   // The first host, which a test with no network need not think about.
   SimulatedHost& host() { return hosts_.front(); }
   SimulatedHost& AddHost(std::string name);
@@ -60,7 +65,7 @@ class Simulation {
   [[nodiscard]] bool RunUntil(absl::FunctionRef<bool()> done,
                               Duration limit = kPatience);
   // A seeded number of steps, often none: what other threads might get done
-  // between two statements of the test.
+  // between two statements of the test. Each send of the test begins so.
   void RunBriefly() { scheduler_.RunBriefly(); }
 
   // Calls `action` between two steps, outside any loop. It is for faults.
@@ -79,7 +84,8 @@ class Simulation {
   // Every line that has been logged.
   const std::vector<std::string>& log() const { return log_; }
 
-  // A line for each actor, coroutine, timer and descriptor that exists.
+  // A line for each actor, coroutine, timer and descriptor that exists,
+  // probes aside.
   std::vector<std::string> Leftovers();
   // Runs until idle, and fails the test if there is any.
   void ExpectNothingLeft();

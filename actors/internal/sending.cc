@@ -9,6 +9,7 @@
 #include "pinwheel/actors/internal/delivery.h"
 #include "pinwheel/actors/internal/pressure.h"
 #include "pinwheel/actors/internal/traced.h"
+#include "pinwheel/actors/loop_driver.h"
 
 namespace pinwheel::internal {
 namespace {
@@ -16,7 +17,11 @@ namespace {
 using mailbox::Parcel;
 
 void SendParcel(uint64_t address, Parcel parcel) {
-  EventLoop::PublishMail();
+  if (EventLoop::Current() != nullptr) {
+    EventLoop::PublishMail();
+  } else if (LoopDriver* driver = Station::Of(address).settings.driver.get()) {
+    driver->BeforeOutsideSend();
+  }
   OnInboxDepth(LoopOf(address), SendParcelNow(LoopOf(address), parcel));
 }
 

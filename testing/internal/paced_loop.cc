@@ -1,12 +1,19 @@
 #include "pinwheel/testing/internal/paced_loop.h"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "pinwheel/actors/inspect.h"
 #include "pinwheel/testing/internal/platform.h"
 
 namespace pinwheel::internal::sim {
+namespace {
+
+constexpr std::string_view kProbeType = "pinwheel::internal::sim::ProbeActor<";
+
+}  // namespace
 
 PacedLoop::PacedLoop(Scheduler& scheduler, EventLoop& loop, std::string name)
     : scheduler_(scheduler),
@@ -57,9 +64,9 @@ uint32_t PacedLoop::PhaseLimit() {
 }
 
 void PacedLoop::OnTask(const mailbox::Envelope& envelope) {
-  if (envelope.target == 0) return;
-  scheduler_.Record(
-      absl::StrCat(name_, ": ", std::string(envelope.type->name)));
+  if (!envelope.type->counted) return;  // Only users' messages are.
+  scheduler_.Record(absl::StrCat(name_, ": ", std::string(envelope.type->name),
+                                 " -> ", AnyRef(envelope.target).ToString()));
 }
 
 void* PacedLoop::Allocate(uint32_t inbox, size_t bytes) {
@@ -81,6 +88,12 @@ void PacedLoop::PublishOldest() {
 }
 
 void PacedLoop::ListLeftovers(std::vector<std::string>& lines) {
+  const LoopInternals::Entry entry(loop_);
+  for (const ActorInfo& actor : ListActors(0, UINT32_MAX).actors) {
+    // The actor with no parent is the runtime's own.
+    if (!actor.parent || actor.type.starts_with(kProbeType)) continue;
+    lines.push_back(absl::StrCat(name_, ": ", ToString(actor)));
+  }
   const List<JobState>& jobs = internals_.jobs();
   for (JobState* job = jobs.front(); job != nullptr; job = jobs.After(*job)) {
     lines.push_back(

@@ -67,11 +67,12 @@ void Scheduler::BeginRun() {
 }
 
 bool Scheduler::RunUntil(absl::FunctionRef<bool()> done, TimePoint limit) {
+  if (done()) return true;
   BeginRun();
-  while (!done()) {
-    if (Advance(limit) != Progress::kMade) return done();
+  while (Advance(limit) == Progress::kMade) {
+    if (done()) return true;
   }
-  return true;
+  return done();
 }
 
 void Scheduler::RunUntilIdle() {
@@ -85,7 +86,7 @@ void Scheduler::RunUntilIdle() {
 
 void Scheduler::RunBriefly() {
   BeginRun();
-  uint64_t steps = dice_.Below(dice_.OneOf<uint64_t>({1, 4, 16, 64}));
+  uint64_t steps = dice_.Below(dice_.OneOf<uint64_t>({1, 1, 4, 16, 64, 256}));
   while (steps > 0 && Advance(now_) == Progress::kMade) --steps;
 }
 

@@ -126,8 +126,8 @@ TEST(Leftovers, NameTimersAndCoroutinesUntilTheyEnd) {
   Simulation sim;
   sim.host().NewLoop().Start([]() -> Task<> { co_await Sleep(1s); });
   EXPECT_NONFATAL_FAILURE(sim.ExpectNothingLeft(),
-                          "host/loop 0: a coroutine that awaits a sleep\n"
-                          "  host/loop 0: 1 timer");
+                          "host/bare loop 0: a coroutine that awaits a sleep\n"
+                          "  host/bare loop 0: 1 timer");
   sim.AdvanceTime(1s);
   sim.ExpectNothingLeft();
 }
