@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::inline cluster {
 
 template <typename T>
 T SwapBigEndian(T value) {
@@ -31,6 +31,6 @@ T TakeNumber(const char*& at) {
   return SwapBigEndian(value);
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::inline cluster
 
 #endif  // PINWHEEL_NET_CLUSTER_INTERNAL_BIG_ENDIAN_H_

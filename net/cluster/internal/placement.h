@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::inline cluster {
 
 // The finaliser of SplitMix64.
 constexpr uint64_t MixBits(uint64_t bits) {
@@ -36,6 +36,6 @@ constexpr uint64_t Bid(uint64_t node, uint32_t shard) {
   return MixBits(node + MixBits(shard));
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::inline cluster
 
 #endif  // PINWHEEL_NET_CLUSTER_INTERNAL_PLACEMENT_H_

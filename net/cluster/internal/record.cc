@@ -8,7 +8,7 @@
 #include "pinwheel/net/cluster/internal/big_endian.h"
 #include "pinwheel/net/cluster/internal/wire.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::inline cluster {
 namespace {
 
 constexpr std::string_view kMagic = "PWS";
@@ -72,4 +72,4 @@ absl::Status DecodeRecord(std::string_view record,
                                                             : damaged;
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::inline cluster

@@ -14,7 +14,7 @@ namespace google::protobuf {
 class MessageLite;
 }  // namespace google::protobuf
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::inline cluster {
 
 inline constexpr size_t kMaxStateBytes = size_t{1} << 20;
 
@@ -25,6 +25,6 @@ absl::StatusOr<std::string> EncodeRecord(
 absl::Status DecodeRecord(std::string_view record,
                           google::protobuf::MessageLite& state);
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::inline cluster
 
 #endif  // PINWHEEL_NET_CLUSTER_INTERNAL_RECORD_H_

@@ -1,13 +1,14 @@
 #include "pinwheel/net/cluster/internal/wire.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/message_lite.h"
 #include "pinwheel/net/cluster/internal/big_endian.h"
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::inline cluster {
 namespace {
 
 constexpr size_t kHeaderBytes = 32;
@@ -32,6 +33,23 @@ bool ParseFrame(std::string_view bytes, WireFrame& frame) {
   frame.key = {at + type_size, key_size};
   frame.body = bytes.substr(kHeaderBytes + type_size + key_size);
   return true;
+}
+
+absl::StatusOr<size_t> FrameDecoder::Decode(std::string_view input,
+                                            WireFrame& frame) {
+  const absl::StatusOr<Frame> found = codec_.Decode(input);
+  if (found.ok() && found->size == 0) return 0;
+  if (!found.ok() || !ParseFrame(found->payload, frame)) [[unlikely]] {
+    if (first_) {
+      return absl::FailedPreconditionError(
+          "the peer is not a Pinwheel node, or only one side uses TLS");
+    }
+    return absl::InvalidArgumentError(absl::StrCat(
+        "malformed frame: ", found.ok() ? "its header does not fit in it"
+                                        : found.status().message()));
+  }
+  if (std::exchange(first_, false)) codec_ = LengthPrefixCodec(kMaxFrameBytes);
+  return found->size;
 }
 
 absl::Status FrameEncoder::Encode(const WireFrame& frame,
@@ -91,6 +109,13 @@ absl::Status ErrorIn(const WireFrame& frame) {
           AbslView(frame.body)};
 }
 
+WireFrame HelloFrame(std::string_view cluster) {
+  return {.kind = FrameKind::kHello,
+          .target = kWireVersion,
+          .type = kWireMagic,
+          .key = cluster};
+}
+
 absl::Status CheckHello(const WireFrame& frame, std::string_view cluster) {
   if (frame.kind != FrameKind::kHello || frame.type != kWireMagic) {
     return absl::FailedPreconditionError("the peer is not a Pinwheel node");
@@ -115,4 +140,4 @@ std::string Quoted(std::string_view text) {
       text.size() > kShown ? "...\"" : "\"");
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::inline cluster

@@ -8,13 +8,14 @@
 #include <string>
 #include <string_view>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "pinwheel/net/codec.h"
 
 namespace google::protobuf {
 class MessageLite;
 }  // namespace google::protobuf
 
-namespace pinwheel::internal {
+namespace pinwheel::internal::inline cluster {
 
 inline constexpr uint64_t kWireVersion = 1;
 inline constexpr std::string_view kWireMagic = "pinwheel";
@@ -26,8 +27,11 @@ inline constexpr size_t kMaxHelloBytes = 4096;
 // whose `call` is not zero with one kReply or kError.
 enum class FrameKind : uint8_t {
   // The first frame each way. `type` is the magic, `target` the version and
-  // `key` the cluster's name. From the dialler, `call` numbers the attempt and
-  // `body` names the lane: the series of links whose frames keep one order.
+  // `key` the cluster's name. From the dialler, `timeout_ms` is the silence
+  // that
+  // it will bear, `body` names the lane (a series of links whose frames keep
+  // one
+  // order), and `call` numbers the link in that series.
   kHello = 1,
   kMessage = 2,
   kReply = 3,
@@ -40,11 +44,13 @@ enum class FrameKind : uint8_t {
   kWatch = 6,
   // Withdraws the watch whose call is `target`.
   kUnwatch = 7,
+  // Does nothing. As a request, it shows that earlier frames have been read.
   kHeartbeat = 8,
   // For a keyed actor. `incarnation` is the owner's lease, `target` the shard's
   // fencing token and `key` "<kind>/<key>".
   kKeyed = 9,
-  // Answers a request that reached no actor and may be sent again.
+  // Answers a request that reached no actor and may be sent again. With no
+  // `call` it answers all that are outstanding, and the link is about to close.
   kRefused = 10,
 };
 
@@ -65,6 +71,17 @@ struct WireFrame {
 // `bytes` is what follows a frame's length. Any kind passes.
 bool ParseFrame(std::string_view bytes, WireFrame& frame);
 
+// Finds the frames in one link's input. The first has a hello's size limit.
+class FrameDecoder {
+ public:
+  // Gives how much input the frame takes up, or zero if it is not complete.
+  absl::StatusOr<size_t> Decode(std::string_view input, WireFrame& frame);
+
+ private:
+  bool first_ = true;
+  LengthPrefixCodec codec_{kMaxHelloBytes};
+};
+
 // Makes frames in a buffer that it reuses.
 class FrameEncoder {
  public:
@@ -80,6 +97,7 @@ WireFrame ErrorFrame(uint64_t call, const absl::Status& error);
 // The status that a kError frame carries, which is never OK.
 absl::Status ErrorIn(const WireFrame& frame);
 
+WireFrame HelloFrame(std::string_view cluster);
 // Whether a peer that opens with this frame belongs to `cluster`.
 absl::Status CheckHello(const WireFrame& frame, std::string_view cluster);
 
@@ -91,6 +109,6 @@ inline absl::string_view AbslView(std::string_view text) {
   return {text.data(), text.size()};
 }
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel::internal::inline cluster
 
 #endif  // PINWHEEL_NET_CLUSTER_INTERNAL_WIRE_H_

@@ -1,0 +1,71 @@
+// The accepting end of a link: an actor that delivers another node's requests
+// and writes their answers. It stops reading while the actors that it feeds are
+// over their limits, so TCP holds the senders back.
+
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_INBOUND_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_INBOUND_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/event.h"
+#include "pinwheel/net/cluster/internal/node_state.h"
+#include "pinwheel/net/stream.h"
+
+namespace pinwheel::internal::inline cluster {
+
+class Inbound final : public Actor<>, StreamHandler {
+ public:
+  Inbound(std::shared_ptr<NodeState> node, Socket socket);
+  ~Inbound();
+
+  Task<> OnDrain();
+
+ private:
+  class Answer;
+  class RemoteWatch;
+
+  size_t OnData(std::string_view bytes) override;
+  void OnEnd(std::string_view /*rest*/) override { stream_.Close(); }
+  void OnClosed(const absl::Status& status) override;
+
+  size_t Read(std::string_view bytes);
+  absl::Status Greet(const WireFrame& hello);
+  absl::Status Serve(const WireFrame& request);
+  absl::Status CheckTarget(const WireFrame& request);
+  absl::Status Deliver(const WireFrame& request);
+  absl::Status DeliverKeyed(const WireFrame& request);
+  absl::Status LookUp(const WireFrame& request);
+
+  void Write(const WireFrame& frame);
+  void WriteOutcome(uint64_t call, const absl::Status& status);
+  void Reject(const absl::Status& cause);
+  void SayLast(const WireFrame& frame);
+
+  const std::shared_ptr<NodeState> node_;
+  Stream stream_;
+  std::string peer_;
+  FrameEncoder encoder_;
+  FrameDecoder decoder_;
+  // Null until the hello.
+  std::shared_ptr<Lane> lane_;
+  std::string lane_name_;
+  uint64_t number_ = 0;
+  bool discarding_ = false;
+
+  // The target of the last request.
+  ActorId target_ = 0;
+  Intakes intakes_;
+
+  List<Answer> answers_;
+  Event answered_;
+  std::map<uint64_t, std::unique_ptr<RemoteWatch>> watches_;
+};
+
+}  // namespace pinwheel::internal::inline cluster
+
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_INBOUND_H_

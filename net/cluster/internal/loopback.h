@@ -1,0 +1,22 @@
+// Where plain text is safe: between addresses that never leave the machine.
+
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_LOOPBACK_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_LOOPBACK_H_
+
+#include <string>
+
+#include "pinwheel/net/address.h"
+
+namespace pinwheel::internal::inline cluster {
+
+// No name but "localhost" counts, since a look-up could give anything.
+inline bool IsLoopback(const Address& address) {
+  if (address.host().empty() || address.known().empty()) return false;
+  const SocketAddress& first = address.known().front();
+  return first.family() == AF_UNIX || first.host() == "::1" ||
+         first.host().starts_with("127.");
+}
+
+}  // namespace pinwheel::internal::inline cluster
+
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_LOOPBACK_H_

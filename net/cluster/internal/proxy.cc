@@ -1,0 +1,51 @@
+#include "pinwheel/net/cluster/internal/proxy.h"
+
+#include "pinwheel/actors/event.h"
+
+namespace pinwheel::internal::inline cluster {
+
+WireFrame ProxyBase::Frame(FrameKind kind) const {
+  return {.kind = kind,
+          .incarnation = target_.location.incarnation,
+          .target = target_.location.actor};
+}
+
+void ProxyBase::OnStart() {
+  watch_ = target_.link->Call(
+      Frame(FrameKind::kWatch), [this](const WireFrame& answer) {
+        const absl::Status reason = CheckReply(answer, {});
+        reason.ok() ? Stop() : Fail(reason);
+      });
+}
+
+ProxyBase::~ProxyBase() {
+  if (!target_.link->Withdraw(watch_)) return;
+  target_.link->Send({.kind = FrameKind::kUnwatch, .target = watch_})
+      .IgnoreError();
+}
+
+// Ends when the peer has read everything. Closing the socket any sooner could
+// reset the connection and lose the rest.
+Task<> ProxyBase::OnDrain() {
+  const auto read = std::make_shared<Event>();
+  target_.link->Call(Frame(FrameKind::kHeartbeat),
+                     [read](const WireFrame& /*answer*/) { read->Set(); });
+  co_await read->Wait();
+}
+
+void ProxyBase::Transmit(const Outgoing& outgoing) {
+  WireFrame frame = Frame(FrameKind::kMessage);
+  frame.type = outgoing.type;
+  frame.message = outgoing.proto;
+  if (outgoing.settle != nullptr) {
+    target_.link->Call(frame,
+                       [to = outgoing.reply_to, settle = outgoing.settle](
+                           const WireFrame& answer) { settle(to, answer); });
+  } else if (const absl::Status sent = target_.link->Send(frame); !sent.ok()) {
+    ReportLost(outgoing.type, sent);
+  }
+  if (target_.link->ready()) return;
+  PerformCallable([this] { return target_.link->Settled(); });
+}
+
+}  // namespace pinwheel::internal::inline cluster

@@ -1,0 +1,60 @@
+// The local actor that stands in for a remote one. A remote ref is an ordinary
+// Ref to it, so asks, watches and backpressure need nothing new. It stops when
+// the remote actor does, or when the link to that actor's node is lost.
+
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_PROXY_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_PROXY_H_
+
+#include <memory>
+#include <utility>
+
+#include "pinwheel/actors/actor.h"
+#include "pinwheel/net/cluster/internal/marshal.h"
+#include "pinwheel/net/cluster/internal/outbound.h"
+
+namespace pinwheel::internal::inline cluster {
+
+struct ProxyTarget {
+  std::shared_ptr<Outbound> link;
+  Location location;
+};
+
+class ProxyBase : public ActorBase {
+ public:
+  explicit ProxyBase(ProxyTarget target) : target_(std::move(target)) {}
+  ~ProxyBase();
+
+  void OnStart();
+  Task<> OnDrain();
+
+ protected:
+  // While the link is behind, the turn goes on, which slows the senders.
+  void Transmit(const Outgoing& outgoing);
+
+ private:
+  WireFrame Frame(FrameKind kind) const;
+
+  const ProxyTarget target_;
+  uint64_t watch_ = 0;
+};
+
+template <typename P>
+class Proxy final : public ProxyBase {
+ public:
+  using ProtocolType = P;
+  using ProxyBase::ProxyBase;
+
+  template <typename M>
+    requires(!Request<M>)
+  void On(M&& message) {
+    Transmit(MakeOutgoing(message, 0));
+  }
+  template <Request M>
+  void On(M&& request, Responder<typename M::Reply> responder) {
+    Transmit(MakeOutgoing(request, std::move(responder).Release()));
+  }
+};
+
+}  // namespace pinwheel::internal::inline cluster
+
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_PROXY_H_

@@ -1,0 +1,158 @@
+#include "pinwheel/net/cluster/node.h"
+
+#include <chrono>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/net/cluster/internal/loopback.h"
+
+namespace pinwheel {
+namespace {
+
+using internal::NodeState;
+
+absl::Status Stopped() {
+  return absl::UnavailableError("the node has stopped");
+}
+
+absl::Status SetUpTls(const NodeTls& tls, NodeState& node) {
+  if (tls.ca_file.empty()) {
+    return absl::InvalidArgumentError(
+        "NodeTls::ca_file must name the cluster's authority");
+  }
+  const auto server = TlsContext::Server(
+      {.identities = {tls.identity}, .client_ca_file = tls.ca_file});
+  if (!server.ok()) return server.status();
+  const auto client = TlsContext::Client({.ca_file = tls.ca_file,
+                                          .identity = tls.identity,
+                                          .server_name = tls.server_name});
+  if (!client.ok()) return client.status();
+  node.server_tls = *server;
+  node.client_tls = *client;
+  return absl::OkStatus();
+}
+
+bool IsWildcard(const Address& address) {
+  return address.host().empty() || address.host() == "0.0.0.0" ||
+         address.host() == "::";
+}
+
+absl::Status Check(const NodeOptions& options) {
+  if (options.silence_timeout < std::chrono::milliseconds(100)) {
+    return absl::InvalidArgumentError(
+        "NodeOptions::silence_timeout must be at least 100 ms");
+  }
+  const absl::StatusOr<Address> listen = Address::Parse(options.listen);
+  if (!listen.ok()) return listen.status();
+  if (!options.tls && !options.allow_plain_text &&
+      !internal::IsLoopback(*listen)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("to listen on ", options.listen,
+                     ", beyond loopback, a node needs NodeOptions::tls, or "
+                     "allow_plain_text"));
+  }
+  const absl::StatusOr<Address> advertise =
+      options.advertise.empty() ? listen : Address::Parse(options.advertise);
+  if (!advertise.ok()) return advertise.status();
+  if (IsWildcard(*advertise)) {
+    return absl::InvalidArgumentError(
+        "a node that listens on every interface needs one host in "
+        "NodeOptions::advertise");
+  }
+  return internal::CheckSimpleName("cluster", options.cluster);
+}
+
+}  // namespace
+
+absl::StatusOr<Node> Node::Start(Runtime& runtime, NodeOptions options) {
+  auto state = std::make_shared<NodeState>();
+  absl::Status status = Check(options);
+  if (status.ok() && options.tls) status = SetUpTls(*options.tls, *state);
+  if (!status.ok()) return status;
+  Platform& platform = runtime.loop(0).platform();
+  auto socket = ListeningSocket::Bind(options.listen, {}, platform);
+  if (!socket.ok()) return socket.status();
+  options.advertise = options.advertise.empty()
+                          ? socket->address().ToString()
+                          : Address::Parse(options.advertise)->ToString();
+  state->options = std::move(options);
+  state->incarnation = platform.RandomSeed();
+  state->posts.resize(runtime.loop_count());
+  // Loop 0 comes last: no link is accepted before the others are there, and
+  // none while they shut down.
+  for (int loop = runtime.loop_count() - 1; loop >= 0; --loop) {
+    state->posts[loop].loop = &runtime.loop(loop);
+    state->posts[loop].ref = runtime.Spawn<internal::Switchboard>(
+        SpawnOptions{.loop = loop, .daemon = true}, state, loop,
+        loop == 0 ? std::optional(*std::move(socket)) : std::nullopt);
+  }
+  return Node(std::move(state));
+}
+
+Ref<internal::SwitchboardProtocol> Node::switchboard() const {
+  const NodeState::Post* post = state_->PostHere();
+  return Ref<internal::SwitchboardProtocol>(
+      (post != nullptr ? *post : state_->posts[0]).ref.id());
+}
+
+void Node::Expose(AnyRef actor, internal::Intakes intakes) const {
+  if (state_->exports.Add(actor.id(), intakes)) {
+    switchboard().Send(internal::ForgetAtDeath{actor});
+  }
+}
+
+absl::Status Node::Publish(std::string name, AnyRef actor,
+                           internal::Intakes intakes) const {
+  if (!switchboard().alive()) return Stopped();
+  if (!actor.alive()) return internal::Gone(actor.id());
+  // A peer's request must not overtake the actor's birth.
+  EventLoop::PublishMail();
+  Expose(actor, intakes);
+  const AnyRef holder = state_->names.With([&](auto& names) {
+    AnyRef& entry = names[name];
+    return entry.alive() ? entry : (entry = actor, AnyRef());
+  });
+  if (!holder) {
+    switchboard().Send(internal::ForgetAtDeath{actor, std::move(name)});
+  } else if (holder != actor) {
+    return absl::AlreadyExistsError(
+        absl::StrCat("the name ", internal::Quoted(name), " belongs to ",
+                     holder.ToString()));
+  }
+  return absl::OkStatus();
+}
+
+std::string Node::Export(AnyRef actor, internal::Intakes intakes) const {
+  if (const auto remote = state_->proxies.Find(actor.id())) {
+    return remote->ToString();
+  }
+  EventLoop::PublishMail();
+  if (actor.alive()) Expose(actor, intakes);
+  return internal::Location{address(), state_->incarnation, actor.id()}
+      .ToString();
+}
+
+absl::StatusOr<AnyRef> Node::Import(std::string_view text,
+                                    internal::ProxyMaker make,
+                                    internal::Intakes intakes) const {
+  const auto location = internal::Location::Parse(text);
+  if (!location.ok()) return location.status();
+  if (location->incarnation == state_->incarnation) {
+    // Only the very same protocol may skip the checks of the wire.
+    const auto own = state_->exports.Find(location->actor);
+    if (own && own->data() == intakes.data()) return AnyRef(location->actor);
+  }
+  const internal::ImportRemote import = {*location, make};
+  const NodeState::Post* post = state_->PostHere();
+  if (post == nullptr) return switchboard().BlockingAsk(import);
+  if (post->switchboard == nullptr) return Stopped();
+  return post->switchboard->On(import);
+}
+
+absl::Status Node::ReloadTls() const {
+  if (!state_->server_tls) return absl::OkStatus();
+  const absl::Status server = state_->server_tls->Reload();
+  return server.ok() ? state_->client_tls->Reload() : server;
+}
+
+}  // namespace pinwheel
