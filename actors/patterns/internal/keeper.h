@@ -1,0 +1,60 @@
+// Stands between a KeyedActors and the actor for one key. Its mailbox holds the
+// key's mail until the previous keeper has gone, and as a supervisor it gives
+// the key a restart budget of its own.
+
+#ifndef PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEEPER_H_
+#define PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEEPER_H_
+
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "pinwheel/actors/actor.h"
+
+namespace pinwheel::internal {
+
+template <typename P, typename Key>
+class Keeper final : public Actor<P> {
+ public:
+  // Calls Keep.
+  using Launch = std::function<void(Keeper&, const Key&)>;
+
+  Keeper(Key key, AnyRef predecessor, std::shared_ptr<const Launch> launch)
+      : key_(std::move(key)),
+        predecessor_(predecessor),
+        launch_(std::move(launch)) {}
+
+  Task<> OnStart() {
+    if (predecessor_) (co_await predecessor_.Stopped()).IgnoreError();
+    (*std::exchange(launch_, nullptr))(*this, key_);
+  }
+
+  template <typename A, typename... Args>
+  void Keep(const Supervision& supervision, const SpawnOptions& options,
+            const Args&... args) {
+    this->SetSupervision(supervision);
+    actor_ = this->template Supervise<A>(options, args...);
+    this->Watch(actor_,
+                [this](const absl::Status& /*reason*/) { this->Stop(); });
+  }
+
+  template <typename M>
+  void On(M message) const {
+    actor_.Send(std::move(message));
+  }
+  template <Request M>
+  void On(M request, Responder<typename M::Reply> responder) const {
+    actor_.Forward(std::move(request), std::move(responder));
+  }
+
+ private:
+  Key key_;
+  AnyRef predecessor_;
+  std::shared_ptr<const Launch> launch_;
+  Ref<P> actor_;
+};
+
+}  // namespace pinwheel::internal
+
+#endif  // PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEEPER_H_

@@ -1,0 +1,125 @@
+#include "pinwheel/actors/patterns/registry.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "pinwheel/actors/actor.h"
+
+namespace pinwheel {
+namespace {
+
+using internal::FindName;
+using internal::RegisterName;
+using internal::UnregisterName;
+
+std::string Quoted(const std::string& name) {
+  return absl::StrCat("\"", absl::Utf8SafeCEscape(name), "\"");
+}
+
+absl::Status NotFound(const std::string& name) {
+  return absl::NotFoundError("no actor is registered as " + Quoted(name));
+}
+
+class RegistryActor final : public Actor<internal::Names> {
+ public:
+  absl::Status On(RegisterName request) {
+    const std::string& name = request.name;
+    if (!request.actor.alive()) {
+      return absl::UnavailableError("cannot register a stopped actor as " +
+                                    Quoted(name));
+    }
+    if (const Entry* holder = Lookup(name)) {
+      if (holder->actor == request.actor) return absl::OkStatus();
+      return absl::AlreadyExistsError(absl::StrCat(
+          holder->actor.ToString(), " is registered as ", Quoted(name)));
+    }
+    const CallbackId watch = Watch(
+        request.actor,
+        [this, name](const absl::Status& /*why*/) { entries_.erase(name); });
+    entries_[name] = {request.actor, request.protocol, watch};
+
+    const auto [first, end] = searches_.equal_range(name);
+    for (auto search = first; search != end;) {
+      Cancel(search->second.timer);
+      Conclude(search++);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status On(const UnregisterName& request) {
+    if (Lookup(request.name) == nullptr) return NotFound(request.name);
+    Erase(request.name);
+    return absl::OkStatus();
+  }
+
+  void On(FindName request, Responder<AnyRef> responder) {
+    if (request.wait <= Duration::zero() || Lookup(request.name) != nullptr) {
+      return responder.Reply(Find(request.name, request.protocol));
+    }
+    const auto search =
+        searches_.emplace(std::move(request.name),
+                          Search{request.protocol, std::move(responder)});
+    search->second.timer =
+        After(request.wait, [this, search] { Conclude(search); });
+  }
+
+ private:
+  struct Entry {
+    AnyRef actor;
+    const std::string_view* protocol;
+    CallbackId watch;
+  };
+  struct Search {
+    const std::string_view* protocol;
+    Responder<AnyRef> responder;
+    CallbackId timer;
+  };
+  using Searches = std::multimap<std::string, Search>;
+
+  // Whoever asks may have heard of a death before this actor has.
+  const Entry* Lookup(const std::string& name) {
+    const auto found = entries_.find(name);
+    if (found == entries_.end()) return nullptr;
+    if (found->second.actor.alive()) return &found->second;
+    Erase(name);
+    return nullptr;
+  }
+
+  void Erase(const std::string& name) {
+    Cancel(entries_.extract(name).mapped().watch);
+  }
+
+  absl::StatusOr<AnyRef> Find(const std::string& name,
+                              const std::string_view* protocol) {
+    const Entry* entry = Lookup(name);
+    if (entry == nullptr) return NotFound(name);
+    if (entry->protocol == protocol) return entry->actor;
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the protocol of ", Quoted(name), " is ", std::string(*entry->protocol),
+        ", not ", std::string(*protocol)));
+  }
+
+  void Conclude(Searches::iterator search) {
+    search->second.responder.Reply(
+        Find(search->first, search->second.protocol));
+    searches_.erase(search);
+  }
+
+  absl::flat_hash_map<std::string, Entry> entries_;
+  Searches searches_;  // Those that wait for a name.
+};
+
+}  // namespace
+
+Registry::Registry(Runtime& runtime)
+    : names_(runtime.Spawn<RegistryActor>({.daemon = true})) {}
+
+Duration Registry::Deadline(Duration wait) {
+  return std::clamp(wait, Duration::zero(), kForever - kDefaultAskTimeout) +
+         kDefaultAskTimeout;
+}
+
+}  // namespace pinwheel
