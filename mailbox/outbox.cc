@@ -30,14 +30,17 @@ void Outbox::PublishBatches() {
     }
   }
 
-  // System calls come last, so that no receiver waits on one for a ticket.
-  for (const Batch& batch : batches_) {
+  // System calls come last, so that no receiver waits on one for a ticket. The
+  // observer may log, and a log sink may send, so the outbox is empty by then.
+  std::vector<Batch> sent = std::exchange(batches_, {});
+  for (const Batch& batch : sent) {
     if (batch.ticket.refused()) continue;
     batch.inbox->WakeIfAsleep(batch.ticket);
     const uint64_t depth = batch.inbox->SampleDepth(batch.ticket);
     if (observer_ != nullptr) observer_(batch.inbox->index(), depth);
   }
-  batches_.clear();
+  sent.clear();
+  if (batches_.empty()) batches_.swap(sent);  // Keeps its capacity.
 
   // Dropping mail can send more.
   for (Parcel& parcel : refused) parcel.Drop();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <functional>
 #include <numeric>
 #include <random>
 #include <thread>
@@ -277,6 +278,26 @@ TEST_F(InboxTest, MailForAClosedInboxIsDroppedAndMaySendMore) {
   outbox.Publish();
   open.Deliver();
   EXPECT_EQ(delivered, std::vector<uint64_t>{9});
+}
+
+TEST_F(InboxTest, TheDepthObserverMaySendAndPublish) {
+  Owner first;
+  Owner second;
+  Outbox outbox;
+  static std::function<void()> once;
+  once = [&] {
+    Collect(outbox, second.inbox, MakeMail(0, 1));
+    outbox.Publish();
+    Collect(outbox, second.inbox, MakeMail(0, 2));
+  };
+  outbox.set_depth_observer([](uint32_t, uint64_t) {
+    if (once) std::exchange(once, nullptr)();
+  });
+  Collect(outbox, first.inbox, MakeMail(0, 0));
+  outbox.Publish();
+  first.Deliver();
+  second.Deliver();
+  EXPECT_EQ(delivered, CountTo(3));
 }
 
 }  // namespace
