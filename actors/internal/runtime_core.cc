@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "pinwheel/actors/actor.h"
@@ -68,6 +69,9 @@ RuntimeCore::RuntimeCore(Runtime& runtime, const RuntimeOptions& options)
       threads_(options.pin_threads),
       driver_(options.driver != nullptr ? *options.driver : threads_),
       responsive_(options_.loops) {
+  absl::Cleanup on_failure = [this] {
+    for (const auto& host : hosts_) LoopInternals(host->loop).Close();
+  };
   for (int position = 0; position < options_.loops; ++position) {
     hosts_.push_back(std::make_unique<Host>(*this, position, options_));
   }
@@ -77,6 +81,7 @@ RuntimeCore::RuntimeCore(Runtime& runtime, const RuntimeOptions& options)
     for (const auto& host : hosts_) loops[host->position] = &host->loop;
     watchdog_.emplace(loops, options_.stall_threshold, &Describe);
   }
+  std::move(on_failure).Cancel();
 }
 
 // A loop that never ran closes here, and needs the other members for that.
