@@ -200,8 +200,8 @@ class Wired : public A {
     using Base = Connection<typename A::CodecType, typename A::ProtocolType>;
     return static_cast<Base&>(*this).codec_;
   }
-  void Open(Socket socket, const StreamOptions& options) {
-    base().stream_->Open(std::move(socket), options);
+  void Open(Socket socket, std::shared_ptr<const StreamOptions> options) {
+    base().stream_->OpenShared(std::move(socket), std::move(options));
   }
 
  private:
@@ -301,8 +301,14 @@ class Attached final : public internal::Wired<A> {
  public:
   template <typename... Args>
   Attached(Socket socket, const StreamOptions& options, Args&&... args)
+      : Attached(std::move(socket),
+                 std::make_shared<const StreamOptions>(options),
+                 std::forward<Args>(args)...) {}
+  template <typename... Args>
+  Attached(Socket socket, std::shared_ptr<const StreamOptions> options,
+           Args&&... args)
       : internal::Wired<A>(socket.outgoing, std::forward<Args>(args)...) {
-    internal::Wired<A>::Open(std::move(socket), options);
+    internal::Wired<A>::Open(std::move(socket), std::move(options));
   }
 };
 

@@ -12,11 +12,10 @@ absl::Status NotListening() {
 absl::Status ListenerBase::OnStart() {
   if (!socket_.ok()) return socket_.status();
   SetSupervision({.stop_together = true});
-  Acceptor::Callback accept =
-      [this, options = socket_->options().stream](Socket client) {
-        spawn_(std::move(client), options);
-      };
-  acceptor_.emplace(loop(), *std::move(socket_), std::move(accept));
+  stream_options_ = std::make_shared<StreamOptions>(socket_->options().stream);
+  acceptor_.emplace(loop(), *std::move(socket_), [this](Socket client) {
+    spawn_(std::move(client), *stream_options_);
+  });
   return absl::OkStatus();
 }
 

@@ -14,6 +14,7 @@
 #define PINWHEEL_NET_LISTENER_H_
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -51,7 +52,10 @@ class ListenerBase : public Actor<ListenerProtocol> {
   ListenerBase(absl::StatusOr<ListeningSocket> socket, Spawner spawn)
       : socket_(std::move(socket)), spawn_(std::move(spawn)) {}
 
+  const auto& stream_options() const { return stream_options_; }
+
  private:
+  std::shared_ptr<const StreamOptions> stream_options_;
   absl::StatusOr<ListeningSocket> socket_;
   Spawner spawn_;
   std::optional<Acceptor> acceptor_;
@@ -68,9 +72,9 @@ class Listener : public internal::ListenerBase {
   explicit Listener(absl::StatusOr<ListeningSocket> socket, Args... args)
       : ListenerBase(
             std::move(socket),
-            [this, args...](Socket client, const StreamOptions& options) {
-              Spawn<Attached<A>>({.loop = kAnyLoop}, std::move(client), options,
-                                 args...);
+            [this, args...](Socket client, const StreamOptions& /*options*/) {
+              Spawn<Attached<A>>({.loop = kAnyLoop}, std::move(client),
+                                 stream_options(), args...);
             }) {}
   template <typename... Args>
   Listener(const std::string& address, const ListenOptions& options,

@@ -15,10 +15,19 @@ namespace {
 // How often a closing stream asks whether the peer has all of its output.
 constexpr Duration kLingerInterval = std::chrono::milliseconds(250);
 
+// For a stream that is not open yet. The pointer owns nothing.
+std::shared_ptr<const StreamOptions> DefaultOptions() {
+  static const auto* const options = new StreamOptions;
+  return {std::shared_ptr<void>(), options};
+}
+
 }  // namespace
 
 Stream::Stream(EventLoop& loop, StreamHandler* handler)
-    : TimerBase(loop), channel_(loop, *this), handler_(handler) {}
+    : TimerBase(loop),
+      channel_(loop, *this),
+      handler_(handler),
+      options_(DefaultOptions()) {}
 
 Stream::~Stream() {
   if (turn_ != nullptr) turn_->Orphan();
@@ -26,14 +35,17 @@ Stream::~Stream() {
 }
 
 void Stream::Open(Socket socket, const StreamOptions& options) {
+  OpenShared(std::move(socket), std::make_shared<StreamOptions>(options));
+}
+
+void Stream::OpenShared(Socket socket,
+                        std::shared_ptr<const StreamOptions> shared_options) {
   if (closed()) return;
   if (phase_ != kUnopened) internal::Die("a Stream can be opened only once");
   phase_ = kHandshaking;
-  options_ = options;
-  options_.transport = nullptr;
-  options_.low_water = std::min(options.low_water, options.high_water);
-  options_.pause_when_behind =
-      options.pause_when_behind.value_or(!socket.outgoing);
+  options_ = std::move(shared_options);
+  const StreamOptions& options = *options_;
+  pauses_when_behind_ = options.pause_when_behind.value_or(!socket.outgoing);
   last_read_ = last_write_ = loop().Now();
   // A handshake may read past its own end, which no event would announce.
   if (options.transport) read_needs_ = 0;
@@ -124,7 +136,7 @@ void Stream::Close() {
   last_write_ = loop().Now();
   ExpectInput();
   CheckBy(
-      Later(loop().Now(), std::min(kLingerInterval, options_.close_timeout)));
+      Later(loop().Now(), std::min(kLingerInterval, options_->close_timeout)));
 }
 
 void Stream::Abort(absl::Status cause) {
@@ -161,7 +173,7 @@ void Stream::Fail(const absl::Status& cause) {
   write_unfinished_ = false;
   behind_ = false;
   last_write_ = loop().Now();
-  CheckBy(Later(last_write_, options_.close_timeout));
+  CheckBy(Later(last_write_, options_->close_timeout));
   WakeWaiters();
   channel_.RequestResume();
 }
@@ -209,22 +221,22 @@ void Stream::CheckTimeouts() {
     Finish(absl::DeadlineExceededError(what + ToString(timeout)));
   };
   if (phase_ == kHandshaking) {
-    return check(last_write_, options_.handshake_timeout,
+    return check(last_write_, options_->handshake_timeout,
                  "the handshake did not finish in ");
   }
   if (closing_ && Linger()) {
-    return check(last_write_, options_.close_timeout,
+    return check(last_write_, options_->close_timeout,
                  "the peer took none of the remaining output for ");
   }
   const TimePoint last_activity = std::max(last_read_, last_write_);
-  if (!error_.ok()) return check(last_activity, options_.close_timeout, "");
+  if (!error_.ok()) return check(last_activity, options_->close_timeout, "");
 
-  check(last_activity, options_.idle_timeout, "the connection was idle for ");
+  check(last_activity, options_->idle_timeout, "the connection was idle for ");
   if (WantsInput() && input_state_ == kFlowing) {
-    check(last_read_, options_.read_timeout, "nothing arrived for ");
+    check(last_read_, options_->read_timeout, "nothing arrived for ");
   }
   if (write_needs_ != 0) {
-    check(last_write_, options_.write_timeout, "the peer took no output for ");
+    check(last_write_, options_->write_timeout, "the peer took no output for ");
   }
 }
 

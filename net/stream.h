@@ -70,6 +70,8 @@ class Stream final : IoHandler, TimerBase {
 
   // A failure is reported as any other is, through OnClosed.
   void Open(Socket socket, const StreamOptions& options = {});
+  // The same without a copy of the options, for many streams.
+  void OpenShared(Socket socket, std::shared_ptr<const StreamOptions> options);
   // The next call goes to `handler`, even from within OnData.
   void SetHandler(StreamHandler* handler);
 
@@ -213,6 +215,7 @@ class Stream final : IoHandler, TimerBase {
   bool parked_ = false;
   bool over_read_budget_ = false;
   bool behind_ = false;
+  bool pauses_when_behind_ = false;
   bool closing_ = false;
   int unacknowledged_ = 0;
 
@@ -221,7 +224,7 @@ class Stream final : IoHandler, TimerBase {
   size_t kept_from_ = 0;
   TimePoint last_read_;
   TimePoint last_write_;
-  StreamOptions options_;
+  std::shared_ptr<const StreamOptions> options_;
 
   absl::Status error_;
   internal::List<internal::StreamWait> waiters_;

@@ -25,12 +25,12 @@ void Stream::ResumeReading(Pauser who) {
 
 bool Stream::WantsInput() const {
   if (closing_) return true;
-  if (behind_ && *options_.pause_when_behind) return false;
+  if (behind_ && pauses_when_behind_) return false;
   return reader_ != nullptr || (handler_ != nullptr && paused_ == 0);
 }
 
 bool Stream::ReadsAhead() const {
-  return behind_ && unread().size() < options_.read_ahead;
+  return behind_ && unread().size() < options_->read_ahead;
 }
 
 void Stream::CancelRead(const absl::Status& error) {
@@ -41,7 +41,7 @@ void Stream::CancelRead(const absl::Status& error) {
 void Stream::ExpectInput() {
   if (phase_ != kOpen) return;
   last_read_ = loop().Now();
-  CheckBy(Later(last_read_, options_.read_timeout));
+  CheckBy(Later(last_read_, options_->read_timeout));
   if (parked_ || !kept_.empty() || read_needs_ == 0 ||
       input_state_ != kFlowing) {
     channel_.RequestResume();
@@ -103,10 +103,10 @@ bool Stream::ReadOnce(const Turn& turn) {
     if (!bytes.empty()) kept_ = bytes;
     return true;
   }
-  if (unread().size() >= options_.max_unread) {
+  if (unread().size() >= options_->max_unread) {
     Abort(absl::ResourceExhaustedError(
         absl::StrCat("the unread input passed StreamOptions::max_unread, ",
-                     options_.max_unread, " bytes")));
+                     options_->max_unread, " bytes")));
     return false;
   }
   // Moving no more than was taken keeps a long backlog linear.

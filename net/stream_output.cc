@@ -1,5 +1,6 @@
 // A stream's output: from Write, through the queue, to the transport.
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -39,16 +40,16 @@ absl::Status Stream::Write(Codec& codec, std::string_view payload) {
 }
 
 bool Stream::AdmitWrite() {
-  if (output_.size() >= options_.max_unsent) [[unlikely]] {
+  if (output_.size() >= options_->max_unsent) [[unlikely]] {
     Abort(absl::ResourceExhaustedError(
         absl::StrCat("the peer is behind by StreamOptions::max_unsent, ",
-                     options_.max_unsent, " bytes")));
+                     options_->max_unsent, " bytes")));
   }
   return writable();
 }
 
 void Stream::NoteQueued() {
-  if (output_.size() > options_.high_water && !std::exchange(behind_, true) &&
+  if (output_.size() > options_->high_water && !std::exchange(behind_, true) &&
       ReadsAhead()) {
     ExpectInput();
   }
@@ -70,9 +71,10 @@ bool Stream::Flush(const Turn& turn) {
     NoteWrite(transport_->Shutdown());
     if (write_needs_ == 0) output_state_ = kEnded;
   }
-  if (behind_ && output_.size() <= options_.low_water) {
+  if (behind_ &&
+      output_.size() <= std::min(options_->low_water, options_->high_water)) {
     behind_ = false;
-    if (*options_.pause_when_behind) ExpectInput();
+    if (pauses_when_behind_) ExpectInput();
     WakeWaiters();
     if (handler_ != nullptr) handler_->OnCaughtUp();
   }
@@ -91,7 +93,7 @@ size_t Stream::NoteWrite(Transport::Result result) {
   if (write_unfinished_) {
     write_needs_ =
         result.outcome == Transport::kNeedsRead ? kReadable : kWritable;
-    CheckBy(Later(last_write_, options_.write_timeout));
+    CheckBy(Later(last_write_, options_->write_timeout));
   }
   return result.bytes;
 }
