@@ -1,6 +1,5 @@
 #include "pinwheel/net/http/routes.h"
 
-#include <algorithm>
 #include <functional>
 #include <map>
 #include <set>
@@ -30,8 +29,18 @@ struct HttpRoutes::Node {
   using Params = decltype(HttpRequest::params);
 
   const Route* For(std::string_view method) const {
-    const auto found = std::ranges::find(routes, method, &Route::method);
-    return found == routes.end() ? nullptr : &*found;
+    for (const auto& route : routes) {
+      if (route->method == method) return route.get();
+    }
+    return nullptr;
+  }
+
+  // Makes a node one that no copy of the routes shares.
+  static Node* Unshare(std::shared_ptr<Node>& node) {
+    if (node.use_count() != 1) {
+      node = std::make_shared<Node>(node == nullptr ? Node() : *node);
+    }
+    return node.get();
   }
 
   // Offers each node that matches `path`, the most literal first, until one is
@@ -59,16 +68,13 @@ struct HttpRoutes::Node {
            (rest && match_with(*rest, everything, ""));
   }
 
-  std::vector<Route> routes;
-  std::map<std::string, std::unique_ptr<Node>, std::less<>> literals;
-  std::unique_ptr<Node> one;   // {name}
-  std::unique_ptr<Node> rest;  // {name...}
+  std::vector<std::shared_ptr<const Route>> routes;
+  std::map<std::string, std::shared_ptr<Node>, std::less<>> literals;
+  std::shared_ptr<Node> one;   // {name}
+  std::shared_ptr<Node> rest;  // {name...}
 };
 
-HttpRoutes::HttpRoutes() : root_(std::make_unique<Node>()) {}
-HttpRoutes::HttpRoutes(HttpRoutes&&) noexcept = default;
-HttpRoutes& HttpRoutes::operator=(HttpRoutes&&) noexcept = default;
-HttpRoutes::~HttpRoutes() = default;
+HttpRoutes::HttpRoutes() : root_(std::make_shared<Node>()) {}
 
 void HttpRoutes::Insert(std::string_view method, std::string_view pattern,
                         Route route, RouteOptions options) {
@@ -84,10 +90,10 @@ void HttpRoutes::Insert(std::string_view method, std::string_view pattern,
   if (!internal::http::IsToken(method)) return refuse("that is no method");
   if (!pattern.starts_with('/')) return refuse("a pattern begins with /");
 
-  Node* node = root_.get();
+  Node* node = Node::Unshare(root_);
   for (std::string_view path = pattern; !path.empty();) {
     const std::string_view segment = TakeSegment(path);
-    std::unique_ptr<Node>* next = nullptr;
+    std::shared_ptr<Node>* next = nullptr;
     if (segment.starts_with('{') && segment.ends_with("...}")) {
       if (!path.empty()) return refuse("nothing can follow {name...}");
       route.params.emplace_back(segment.substr(1, segment.size() - 5));
@@ -100,13 +106,12 @@ void HttpRoutes::Insert(std::string_view method, std::string_view pattern,
     } else {
       next = &node->literals[PercentDecode(segment)];
     }
-    if (*next == nullptr) *next = std::make_unique<Node>();
-    node = next->get();
+    node = Node::Unshare(*next);
   }
   if (node->For(route.method) != nullptr) {
     return refuse("another route matches the same requests");
   }
-  node->routes.push_back(std::move(route));
+  node->routes.push_back(std::make_shared<Route>(std::move(route)));
 }
 
 const Route* HttpRoutes::Find(HttpRequest& request) const {
@@ -127,7 +132,7 @@ HttpResponse HttpRoutes::Refuse(const HttpRequest& request) const {
   std::set<std::string> methods;
   Node::Params params;
   root_->Match(request.path(), params, [&](const Node& node) {
-    for (const Route& route : node.routes) methods.insert(route.method);
+    for (const auto& route : node.routes) methods.insert(route->method);
     return false;
   });
   if (methods.empty()) return HttpResponse::Text("nothing is here\n", 404);

@@ -73,12 +73,10 @@ Route MakeRoute(Handler handler) {
 
 }  // namespace internal::http
 
+// Copies share their handlers.
 class HttpRoutes {
  public:
   HttpRoutes();
-  HttpRoutes(HttpRoutes&&) noexcept;
-  HttpRoutes& operator=(HttpRoutes&&) noexcept;
-  ~HttpRoutes();
 
   // `handler` is a Ref, or else takes an HttpRequest and returns an
   // HttpResponse, a StatusOr of one, or a Task of either. It runs on the loop
@@ -115,7 +113,7 @@ class HttpRoutes {
   void Insert(std::string_view method, std::string_view pattern,
               internal::http::Route route, RouteOptions options);
 
-  std::unique_ptr<Node> root_;
+  std::shared_ptr<Node> root_;
   absl::Status status_;
 };
 

@@ -60,7 +60,7 @@ Task<absl::Status> WebSocket::CaughtUp() {
 }
 
 void WebSocket::Close(int code, std::string_view reason) {
-  link_->Close(code, reason);
+  if (link_ != nullptr) link_->Close(code, reason);
 }
 
 const std::string& WebSocket::protocol() const { return link_->protocol(); }

@@ -1,0 +1,97 @@
+#include "pinwheel/net/http/server.h"
+
+#include <memory>
+#include <utility>
+
+#include "pinwheel/actors/actor.h"
+#include "pinwheel/net/http/internal/server_connection.h"
+#include "pinwheel/net/http/internal/signal.h"
+
+namespace pinwheel {
+namespace internal::http {
+
+// Gives a connection's handlers an actor on whose behalf to run.
+class HttpConnection final : public Actor<>, ServerConnection::Owner {
+ public:
+  HttpConnection(std::shared_ptr<const HttpSite> site, Socket socket)
+      : connection_(loop(), *this, std::move(site), std::move(socket)) {}
+
+  Task<> OnDrain() {
+    connection_.Drain();
+    co_await finished_.Wait("the end of an HTTP response");
+  }
+
+ private:
+  void RunHandlers(absl::FunctionRef<void()> handlers) override {
+    if (!congested() && TryRunNow(handlers)) return;
+    connection_.Hold();
+    WhenUncongested([this] { connection_.Release(); });
+  }
+
+  void StartTask(absl::AnyInvocable<Task<>()> make_task) override {
+    Start(std::move(make_task));
+  }
+
+  // A drain goes on to the child that may be speaking WebSocket.
+  void OnFinished() override {
+    finished_.awaited() ? finished_.NotifyLater() : Stop();
+  }
+
+  ServerConnection connection_;
+  Signal finished_;
+};
+
+}  // namespace internal::http
+
+using internal::http::HttpConnection;
+using internal::http::HttpSite;
+
+namespace {
+
+std::shared_ptr<const HttpSite> MakeSite(
+    const absl::StatusOr<ListeningSocket>& socket, HttpRoutes routes,
+    HttpServerOptions options) {
+  // A socket that was bound for TLS must never be served without it.
+  TransportFactory& transport = options.listen.stream.transport;
+  if (!transport && socket.ok()) transport = socket->options().stream.transport;
+  return std::make_shared<HttpSite>(
+      HttpSite{std::move(routes), std::move(options)});
+}
+
+}  // namespace
+
+HttpServer::HttpServer(absl::StatusOr<ListeningSocket> socket,
+                       HttpRoutes routes, HttpServerOptions options)
+    : HttpServer(MakeSite(socket, std::move(routes), std::move(options)),
+                 std::move(socket)) {}
+
+HttpServer::HttpServer(const std::shared_ptr<const HttpSite>& site,
+                       absl::StatusOr<ListeningSocket>&& socket)
+    : ListenerBase(
+          site->routes.status().ok() ? std::move(socket)
+                                     : site->routes.status(),
+          [this, site](Socket client, const StreamOptions& /*options*/) {
+            Spawn<HttpConnection>({.loop = kAnyLoop}, site, std::move(client));
+          }) {}
+
+HttpServer::HttpServer(const std::string& address, HttpRoutes routes,
+                       const HttpServerOptions& options)
+    : HttpServer(ListeningSocket::Bind(address, options.listen,
+                                       EventLoop::Here().platform()),
+                 std::move(routes), options) {}
+
+absl::StatusOr<Listening> ServeHttp(Runtime& runtime, std::string_view address,
+                                    HttpRoutes routes,
+                                    HttpServerOptions options) {
+  if (!routes.status().ok()) return routes.status();
+  absl::StatusOr<ListeningSocket> socket = ListeningSocket::Bind(
+      address, options.listen, runtime.loop(0).platform());
+  if (!socket.ok()) return socket.status();
+  const SocketAddress bound = socket->address();
+  return Listening{
+      runtime.Spawn<HttpServer>(std::move(socket), std::move(routes),
+                                std::move(options)),
+      bound};
+}
+
+}  // namespace pinwheel
