@@ -29,15 +29,16 @@ class Server {
   // Makes an actor of class A for each client. Returns as Run does.
   template <typename A, typename... Args>
   int Serve(const pinwheel::ListenOptions& options = {}, Args... args) {
-    const absl::StatusOr<pinwheel::Listening> listening =
-        pinwheel::Listen<A>(runtime_, address(), options, std::move(args)...);
-    if (!listening.ok()) return Run(listening.status());
-    return Run(listening->address);
+    return RunListener(
+        pinwheel::Listen<A>(runtime_, address(), options, std::move(args)...));
   }
 
   // For a server that has begun to listen, or failed to, by other means. Says
   // which, and returns the program's exit status when the runtime has ended.
   int Run(const absl::StatusOr<pinwheel::SocketAddress>& listening);
+  int RunListener(const absl::StatusOr<pinwheel::Listening>& listening) {
+    return listening.ok() ? Run(listening->address) : Run(listening.status());
+  }
 
  private:
   pinwheel::Runtime runtime_;
