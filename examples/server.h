@@ -1,5 +1,6 @@
-// What the example servers share: the flags --host, --port and --loops, a
-// runtime, the line that says where they listen, and a clean end on a signal.
+// What the example servers share: the flags --host, --port, --loops and
+// --admin_port, a runtime, the line that says where they listen, and a clean
+// end on a signal.
 //
 //   int main(int argc, char** argv) {
 //     return examples::Server(argc, argv).Serve<Echo>();
