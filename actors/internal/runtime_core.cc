@@ -125,8 +125,8 @@ void RuntimeCore::Shutdown(absl::Status reason) {
   if (shutting_down_.exchange(true)) return;
   SendControl(root_, [this] {
     host(0).loop.Delay(options_.shutdown_timeout, [this] { Expire(); });
+    SendDrain(root_);
   });
-  SendDrain(root_);
   ThreadDriver::Notify();
 }
 
