@@ -16,7 +16,7 @@ namespace {
 
 using Outcomes = std::vector<StoreOutcome>;
 
-constexpr Duration kWatchInterval = std::chrono::milliseconds(20);
+constexpr Duration kWatchInterval = std::chrono::milliseconds(50);
 
 absl::Status Unreachable() {
   return absl::UnavailableError("the store is unreachable");

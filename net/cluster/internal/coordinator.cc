@@ -1,0 +1,243 @@
+#include "pinwheel/net/cluster/internal/coordinator.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/loop/log.h"
+#include "pinwheel/loop/sleep.h"
+#include "pinwheel/loop/timeout.h"
+#include "pinwheel/loop/when.h"
+#include "pinwheel/net/socket.h"
+
+namespace pinwheel::internal::inline cluster {
+namespace {
+
+// How long a node that leaves tries to revoke its lease, which expires anyway.
+constexpr Duration kRevocationTime = std::chrono::seconds(2);
+
+}  // namespace
+
+SharedRoster ClusterState::roster() const {
+  const std::lock_guard lock(mutex_);
+  return roster_;
+}
+
+void ClusterState::Publish(SharedRoster roster) {
+  const std::lock_guard lock(mutex_);
+  roster_.swap(roster);
+}
+
+Coordinator::Coordinator(std::shared_ptr<ClusterState> cluster)
+    : cluster_(std::move(cluster)),
+      options_(cluster_->options),
+      keys_(cluster_->node->options.cluster),
+      roster_(cluster_->roster()) {
+  SetSupervision({.stop_together = true});
+}
+
+void Coordinator::OnStart() {
+  absl::StatusOr<std::unique_ptr<Store>> store = options_.store();
+  if (!store.ok()) {
+    trouble_ = store.status();
+    return left_.Set();
+  }
+  store_ = *std::move(store);
+  lease_.emplace(*store_, options_.lease);
+  Start([this] {
+    return FollowRoster(*store_, keys_, options_.shards,
+                        [this](Roster roster) { Publish(std::move(roster)); });
+  });
+  Start([this] { return Live(); });
+}
+
+Task<> Coordinator::OnDrain() {
+  leaving_ = true;
+  for (auto& [name, kind] : kinds_) kind.Leave();
+  changed_.Set();
+  co_await left_.Wait();
+}
+
+void Coordinator::OnStop(const absl::Status& /*reason*/) {
+  cluster_->Publish(std::make_shared<Roster>(Roster{
+      .trouble = absl::UnavailableError("this node has left the cluster")}));
+}
+
+Task<> Coordinator::Live() {
+  while (!leaving_) {
+    absl::Status cause = co_await Enter();
+    if (absl::IsFailedPrecondition(cause)) joiner_.Reply(cause);
+    if (cause.ok()) cause = co_await Serve();
+    if (cause.ok()) break;
+    SetTrouble(cause);
+    co_await Sleep(RetryDelay());
+  }
+  co_await WhenAny(Revoke(), Sleep(kRevocationTime));
+  left_.Set();
+}
+
+Task<absl::Status> Coordinator::Enter() {
+  // Nodes that divided the keys differently would not fence each other off.
+  const StoreOperation fix = {.verb = StoreOperation::kPut,
+                              .key = keys_.ShardCount(),
+                              .value = std::to_string(options_.shards)};
+  const StoreOutcome count =
+      (co_await OrReturn(co_await store_->Commit({fix}))).front();
+  if (count.verdict != StoreOutcome::kDone && count.entry.value != fix.value) {
+    co_return absl::FailedPreconditionError(
+        absl::StrCat("the cluster has ", Quoted(count.entry.value),
+                     " shards, and ClusterOptions::shards is ", fix.value));
+  }
+  co_return co_await lease_->Acquire();
+}
+
+// Gives the reason for which the lease lapsed, or OK if the node has left.
+Task<absl::Status> Coordinator::Serve() {
+  SetTrouble(absl::OkStatus());
+  journal_.emplace(*store_, options_.lease);
+  // With two writers, one batch gathers and travels while the other commits.
+  const auto end = co_await WhenAny(lease_->Keep(), Reconcile(),
+                                    journal_->Write(), journal_->Write());
+  for (auto& [name, kind] : kinds_) kind.Abandon();
+  journal_.reset();
+  if (end.index() != 0) co_return absl::OkStatus();
+  co_return WithContext(std::get<0>(end), "its lease has lapsed");
+}
+
+Task<> Coordinator::Reconcile() {
+  const Claimant self = {.lease = lease_->id(),
+                         .address = cluster_->node->options.advertise};
+  while (true) {
+    changed_.Reset();
+    std::vector<StoreOperation> writes;
+    if (ClaimOf(roster_->nodes, self.lease) == 0) {
+      writes.push_back(Claim(keys_.Node(self.lease), self));
+    } else {
+      joiner_.Reply();
+    }
+    bool released = true;
+    bool draining = false;
+    for (auto& [name, kind] : kinds_) {
+      kind.Plan(*roster_, self, writes);
+      released = released && kind.released();
+      draining = draining || kind.draining();
+    }
+    if (leaving_ && released) co_return;
+    // The roster shows what came of them, and the next plan repeats the rest.
+    for (size_t next = 0; next < writes.size(); next += Store::kMaxOperations) {
+      const size_t end = std::min(writes.size(), next + Store::kMaxOperations);
+      const auto outcomes = co_await store_->Commit(
+          {writes.begin() + next, writes.begin() + end});
+      if (outcomes.ok()) continue;
+      Log(Severity::kWarning,
+          absl::StrCat("cannot update the cluster's roster: ",
+                       outcomes.status().message()));
+      break;
+    }
+    if (writes.empty() && !draining) {
+      co_await changed_.Wait();
+    } else {
+      co_await WhenAny(changed_.Wait(), Sleep(RetryDelay()));
+    }
+  }
+}
+
+Task<> Coordinator::Revoke() {
+  while (!(co_await lease_->Revoke()).ok()) co_await Sleep(RetryDelay());
+}
+
+void Coordinator::SetTrouble(const absl::Status& cause) {
+  const std::string& address = cluster_->node->options.advertise;
+  const bool was_well = trouble_.ok();
+  trouble_ =
+      cause.ok()
+          ? cause
+          : absl::UnavailableError(absl::StrCat(
+                "node ", address, " is out of the cluster: ", cause.message()));
+  if (was_well != trouble_.ok()) {
+    Log(was_well ? Severity::kWarning : Severity::kInfo,
+        was_well ? std::string(trouble_.message())
+                 : absl::StrCat("node ", address, " is in the cluster"));
+  }
+  if (trouble_ != roster_->trouble) Publish(*roster_);
+}
+
+void Coordinator::Publish(Roster roster) {
+  roster.trouble = trouble_;
+  const SharedRoster old =
+      std::exchange(roster_, std::make_shared<Roster>(std::move(roster)));
+  cluster_->Publish(roster_);
+  changed_.Set();
+  for (auto& follower : std::exchange(followers_, {})) follower.Reply(roster_);
+  std::erase_if(subscribers_, [](AnyRef actor) { return !actor.alive(); });
+  const MembersChanged members = {roster_->Members()};
+  if (members.addresses == old->Members()) return;
+  for (const auto& subscriber : subscribers_) subscriber.Send(members);
+}
+
+void Coordinator::On(KeyedMail mail) {
+  // The process may have been frozen since the loop last read the clock.
+  loop().RefreshNow();
+  if (!journal_ || !lease_->valid() ||
+      mail.lease != static_cast<uint64_t>(lease_->id())) {
+    return;
+  }
+  const AnyRef shard =
+      kinds_.at(mail.kind).Admit(mail.key, static_cast<Revision>(mail.token));
+  if (shard) mail.DeliverTo(shard.id());
+}
+
+void Coordinator::On(AccessState access, Responder<StoreEntry> responder) {
+  if (!journal_) return;
+  journal_->Submit(std::move(access.operation),
+                   [responder = std::move(responder)](
+                       absl::StatusOr<StoreEntry> entry) mutable {
+                     responder.Reply(std::move(entry));
+                   });
+}
+
+void Coordinator::On(AwaitJoined /*request*/, Responder<void> responder) {
+  if (store_ == nullptr) return responder.Reply(trouble_);
+  joiner_ = std::move(responder);
+  changed_.Set();
+  After(options_.join_timeout, [this] {
+    joiner_.Reply(trouble_.ok()
+                      ? absl::UnavailableError("the store has not answered")
+                      : trouble_);
+  });
+}
+
+absl::Status Coordinator::On(HostKind host) {
+  if (leaving_) return absl::UnavailableError("this node is leaving");
+  if (!cluster_->node->kinds.Add(host.kind, {self(), host.intakes})) {
+    return absl::AlreadyExistsError(
+        absl::StrCat("this node hosts ", Quoted(host.kind), " already"));
+  }
+  const auto launch = [this, host](Fence fence) {
+    const AnyRef shard = host.launch(
+        *this, Ownership(std::move(fence), keys_.States(host.kind), self()));
+    Watch(shard, [this](const absl::Status& /*reason*/) { changed_.Set(); });
+    return shard;
+  };
+  kinds_.try_emplace(host.kind, host.kind, keys_, options_, launch);
+  changed_.Set();
+  return absl::OkStatus();
+}
+
+void Coordinator::On(const AwaitRoster& request,
+                     Responder<SharedRoster> responder) {
+  if (request.known != roster_) return responder.Reply(roster_);
+  followers_.push_back(std::move(responder));
+}
+
+std::vector<AnyRef> Coordinator::On(const ListShards& request) const {
+  const auto kind = kinds_.find(request.kind);
+  return kind == kinds_.end() ? std::vector<AnyRef>() : kind->second.running();
+}
+
+void Coordinator::On(AddSubscriber request) {
+  subscribers_.push_back(request.subscriber);
+  request.subscriber.Send({roster_->Members()});
+}
+
+}  // namespace pinwheel::internal::inline cluster

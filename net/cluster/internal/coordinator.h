@@ -1,0 +1,132 @@
+// A node's actor in the cluster. It holds the lease, follows the roster, claims
+// and hands over shards, admits their mail, and writes their state. It is the
+// parent of the shards and of the routers, and leaves the cluster as it drains.
+
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_COORDINATOR_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_COORDINATOR_H_
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/event.h"
+#include "pinwheel/actors/patterns/keyed.h"
+#include "pinwheel/net/cluster/cluster_options.h"
+#include "pinwheel/net/cluster/internal/hosted_kind.h"
+#include "pinwheel/net/cluster/internal/journal.h"
+#include "pinwheel/net/cluster/internal/lease.h"
+#include "pinwheel/net/cluster/internal/node_state.h"
+#include "pinwheel/net/cluster/internal/roster.h"
+#include "pinwheel/net/cluster/ownership.h"
+
+namespace pinwheel::internal::inline cluster {
+
+class Coordinator;
+
+using SharedRoster = std::shared_ptr<const Roster>;
+
+// What any thread may know of a node's part in the cluster.
+class ClusterState {
+ public:
+  ClusterState(std::shared_ptr<NodeState> node, ClusterOptions options)
+      : node(std::move(node)), options(std::move(options)) {}
+
+  SharedRoster roster() const;
+  void Publish(SharedRoster roster);
+
+  const std::shared_ptr<NodeState> node;
+  const ClusterOptions options;
+
+ private:
+  mutable std::mutex mutex_;
+  SharedRoster roster_ = std::make_shared<Roster>();
+};
+
+struct AwaitJoined {
+  using Reply = void;
+};
+struct HostKind {
+  using Reply = void;
+  std::string kind;
+  Intakes intakes;
+  std::function<AnyRef(Coordinator&, Ownership)> launch;
+};
+struct AddChild {
+  using Reply = AnyRef;
+  std::function<AnyRef(Coordinator&)> spawn;
+};
+// Answered once the roster is another than `known`.
+struct AwaitRoster {
+  using Reply = SharedRoster;
+  SharedRoster known;
+};
+struct ListShards {
+  using Reply = std::vector<AnyRef>;
+  std::string kind;
+};
+struct AddSubscriber {
+  Recipient<MembersChanged> subscriber;
+};
+
+struct CoordinatorProtocol
+    : Protocol<KeyedMail, AccessState, AwaitJoined, HostKind, AddChild,
+               AwaitRoster, ListShards, AddSubscriber> {};
+
+class Coordinator final : public Actor<CoordinatorProtocol> {
+ public:
+  explicit Coordinator(std::shared_ptr<ClusterState> cluster);
+
+  void OnStart();
+  Task<> OnDrain();
+  void OnStop(const absl::Status& reason);
+
+  void On(KeyedMail mail);
+  void On(AccessState access, Responder<StoreEntry> responder);
+  void On(AwaitJoined request, Responder<void> responder);
+  absl::Status On(HostKind host);
+  AnyRef On(const AddChild& child) { return child.spawn(*this); }
+  void On(const AwaitRoster& request, Responder<SharedRoster> responder);
+  std::vector<AnyRef> On(const ListShards& request) const;
+  void On(AddSubscriber request);
+
+  using Actor::Spawn;
+
+ private:
+  Task<> Live();
+  Task<absl::Status> Enter();
+  Task<absl::Status> Serve();
+  Task<> Reconcile();
+  Task<> Revoke();
+  void SetTrouble(const absl::Status& cause);
+  void Publish(Roster roster);
+
+  const std::shared_ptr<ClusterState> cluster_;
+  const ClusterOptions& options_;
+  const KeyLayout keys_;
+  std::unique_ptr<Store> store_;
+  std::optional<Lease> lease_;
+  // It lasts as long as one lease.
+  std::optional<Journal> journal_;
+  std::map<std::string, HostedKind> kinds_;
+
+  SharedRoster roster_;
+  absl::Status trouble_;
+  // Set by anything that may call for a new plan.
+  Event changed_;
+  bool leaving_ = false;
+  Event left_;
+
+  Responder<void> joiner_;
+  std::vector<Responder<SharedRoster>> followers_;
+  std::vector<Recipient<MembersChanged>> subscribers_;
+};
+
+}  // namespace pinwheel::internal::inline cluster
+
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_COORDINATOR_H_

@@ -1,0 +1,95 @@
+#include "pinwheel/net/cluster/internal/journal.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "pinwheel/loop/sleep.h"
+
+namespace pinwheel::internal::inline cluster {
+namespace {
+
+// A get's answer can be as large as a whole transaction's request.
+constexpr size_t kMaxGets = 32;
+
+// `repeated` says that an earlier attempt may have been applied.
+absl::StatusOr<StoreEntry> Interpret(const StoreOperation& operation,
+                                     StoreOutcome outcome, bool repeated) {
+  if (outcome.verdict == StoreOutcome::kDone) return std::move(outcome.entry);
+  const bool changed = outcome.entry.modified != operation.expected;
+  if (repeated && changed) {
+    // A record holds its writer's token, so no other owner wrote these bytes.
+    if (outcome.entry.value == operation.value) return std::move(outcome.entry);
+    return absl::UnavailableError(
+        "the state has changed hands, and may have been saved before it did");
+  }
+  return absl::AbortedError(
+      outcome.verdict == StoreOutcome::kFenced
+          ? "the write was refused: this node no longer owns the shard"
+          : "the write was refused: the stored state has changed");
+}
+
+}  // namespace
+
+Duration RetryDelay() {
+  return std::chrono::milliseconds(50 + (EventLoop::Here().Random() % 100));
+}
+
+bool IsLasting(const absl::Status& failure) {
+  return absl::IsInvalidArgument(failure) ||
+         absl::IsPermissionDenied(failure) ||
+         absl::IsResourceExhausted(failure);
+}
+
+void Journal::Submit(StoreOperation operation, Callback callback) {
+  waiting_.push_back({std::move(operation), std::move(callback)});
+  submitted_.Notify();
+}
+
+void Journal::TakeBatch(std::vector<StoreOperation>& operations,
+                        std::vector<Callback>& callbacks) {
+  size_t bytes = 0;
+  size_t gets = 0;
+  while (!waiting_.empty() && operations.size() < Store::kMaxOperations) {
+    auto& [operation, callback] = waiting_.front();
+    // On the wire, a write names its key three times and its fence twice.
+    bytes += (3 * operation.key.size()) + (2 * operation.fence.key.size()) +
+             operation.value.size();
+    gets += operation.verb == StoreOperation::kGet ? 1 : 0;
+    if ((bytes > Store::kMaxBytes && !operations.empty()) || gets > kMaxGets ||
+        std::ranges::count(operations, operation.key, &StoreOperation::key) >
+            0) {
+      return;
+    }
+    operations.push_back(std::move(operation));
+    callbacks.push_back(std::move(callback));
+    waiting_.pop_front();
+  }
+}
+
+Task<> Journal::Write() {
+  EventLoop& loop = EventLoop::Here();
+  while (true) {
+    while (waiting_.empty()) co_await submitted_.Wait("a state to save");
+    std::vector<StoreOperation> operations;
+    std::vector<Callback> callbacks;
+    TakeBatch(operations, callbacks);
+
+    const TimePoint deadline = Later(loop.Now(), patience_);
+    auto outcomes = co_await store_.Commit(operations);
+    const bool repeated = !outcomes.ok();
+    while (!outcomes.ok() && !IsLasting(outcomes.status()) &&
+           loop.Now() < deadline) {
+      co_await Sleep(RetryDelay());
+      outcomes = co_await store_.Commit(operations);
+    }
+    for (size_t i = 0; i < operations.size(); ++i) {
+      callbacks[i](
+          outcomes.ok()
+              ? Interpret(operations[i], std::move((*outcomes)[i]), repeated)
+              : absl::UnavailableError(outcomes.status().message()));
+    }
+  }
+}
+
+}  // namespace pinwheel::internal::inline cluster

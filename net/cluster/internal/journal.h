@@ -1,0 +1,53 @@
+// Gathers the loads and saves of a node's keyed actors into transactions.
+
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_JOURNAL_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_JOURNAL_H_
+
+#include <deque>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "pinwheel/net/cluster/internal/signal.h"
+#include "pinwheel/net/cluster/store.h"
+
+namespace pinwheel::internal::inline cluster {
+
+class Journal {
+ public:
+  // Gets the key's entry after a get, and its new revision after a put. A put
+  // that gives kAborted was refused. After any other error it may take effect.
+  using Callback = absl::AnyInvocable<void(absl::StatusOr<StoreEntry>)>;
+
+  // A transaction that fails is repeated for up to `patience`.
+  Journal(Store& store, Duration patience)
+      : store_(store), patience_(patience) {}
+
+  void Submit(StoreOperation operation, Callback callback);
+
+  // Commits one transaction after another, until cancelled. Several may run.
+  Task<> Write();
+
+ private:
+  struct Request {
+    StoreOperation operation;
+    Callback callback;
+  };
+
+  void TakeBatch(std::vector<StoreOperation>& operations,
+                 std::vector<Callback>& callbacks);
+
+  Store& store_;
+  const Duration patience_;
+  std::deque<Request> waiting_;
+  Signal submitted_;
+};
+
+// The pause before a call to the store is repeated.
+Duration RetryDelay();
+
+// Whether a call to the store would fail in the same way if it were repeated.
+bool IsLasting(const absl::Status& failure);
+
+}  // namespace pinwheel::internal::inline cluster
+
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_JOURNAL_H_

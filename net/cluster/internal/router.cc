@@ -1,0 +1,216 @@
+#include "pinwheel/net/cluster/internal/router.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "absl/strings/str_cat.h"
+#include "pinwheel/net/cluster/internal/placement.h"
+#include "pinwheel/net/cluster/internal/switchboard.h"
+
+namespace pinwheel::internal::inline cluster {
+namespace {
+
+// What a router holds before it stops taking mail.
+constexpr size_t kMaxHeldBytes = size_t{16} << 20;
+// This leaves room in a frame for its header, the type and the key.
+constexpr size_t kMaxBodyBytes = kMaxFrameBytes - (2 * kMaxKeyBytes);
+constexpr Duration kRetryInterval = std::chrono::milliseconds(100);
+
+void PassOn(const Outgoing& outgoing, const WireFrame& answer) {
+  if (outgoing.settle != nullptr) {
+    outgoing.settle(outgoing.reply_to, answer);
+  } else if (answer.kind != FrameKind::kReply) {
+    ReportLost(outgoing.type, ErrorIn(answer));
+  }
+}
+
+}  // namespace
+
+ShardRouterBase::ShardRouterBase(std::shared_ptr<ClusterState> cluster,
+                                 std::string kind)
+    : cluster_(std::move(cluster)),
+      kind_(std::move(kind)),
+      coordinator_(parent().id()),
+      roster_(cluster_->roster()),
+      shards_(cluster_->options.shards) {}
+
+ShardRouterBase::~ShardRouterBase() {
+  const absl::Status stopped = absl::UnavailableError("this node has stopped");
+  for (Shard& shard : shards_) {
+    shard.sent.splice(shard.sent.end(), shard.waiting);
+    for (const Item& item : shard.sent) {
+      if (item.call != 0) shard.link->Withdraw(item.call);
+      PassOn(item.outgoing, ErrorFrame(0, stopped));
+    }
+  }
+}
+
+void ShardRouterBase::OnStart() {
+  Start([this] { return Follow(); });
+}
+
+Task<absl::Status> ShardRouterBase::Follow() {
+  while (true) {
+    roster_ = co_await OrReturn(
+        co_await coordinator_.Ask(AwaitRoster{roster_}, kForever));
+    PumpAll();
+  }
+}
+
+Task<> ShardRouterBase::OnDrain() {
+  draining_ = true;
+  PumpAll();
+  while (one_way_ > 0) co_await finished_.Wait("other nodes");
+}
+
+Task<absl::StatusOr<std::vector<AnyRef>>> ShardRouterBase::LocalShards() const {
+  co_return co_await coordinator_.Ask(ListShards{kind_});
+}
+
+void ShardRouterBase::Route(const std::string& key, const Outgoing& outgoing) {
+  const size_t size = outgoing.proto->ByteSizeLong();
+  if (key.size() > kMaxKeyBytes || size > kMaxBodyBytes) {
+    const absl::Status error = absl::InvalidArgumentError(absl::StrCat(
+        "the key has ", key.size(), " bytes and the message ", size,
+        "; the limits are ", kMaxKeyBytes, " and ", kMaxBodyBytes));
+    return PassOn(outgoing, ErrorFrame(0, error));
+  }
+  if (outgoing.settle != nullptr && !roster_->trouble.ok()) {
+    return PassOn(outgoing, ErrorFrame(0, roster_->trouble));
+  }
+  Shard& shard = shards_[ShardOf(key, shards_.size())];
+  shard.waiting.push_back({.outgoing = outgoing,
+                           .path = absl::StrCat(kind_, "/", key),
+                           .body = outgoing.proto->SerializePartialAsString(),
+                           .queued = loop().Now()});
+  shard.waiting.back().outgoing.proto = nullptr;
+  bytes_ += shard.waiting.back().bytes();
+  if (outgoing.settle == nullptr) ++one_way_;
+  if (shard.obstacle.ok()) Pump(shard);
+  if (bytes_ <= kMaxHeldBytes) return;
+  PerformCallable([this]() -> Task<> {
+    while (bytes_ > kMaxHeldBytes) co_await finished_.Wait("other nodes");
+  });
+}
+
+const Claimant& ShardRouterBase::OwnerOf(const Shard& shard) const {
+  return roster_->Of(kind_).Owner(&shard - shards_.data());
+}
+
+void ShardRouterBase::PumpAll() {
+  for (Shard& shard : shards_) Pump(shard);
+}
+
+void ShardRouterBase::Pump(Shard& shard) {
+  absl::Status obstacle =
+      shard.waiting.empty() ? absl::OkStatus() : Connect(shard);
+  if (!obstacle.ok()) return Block(shard, std::move(obstacle));
+  shard.obstacle = absl::OkStatus();
+  while (!shard.waiting.empty()) {
+    if (!shard.link->ready()) return AwaitLink(shard.link);
+    Transmit(shard, OwnerOf(shard).lease);
+  }
+}
+
+// Points the shard at its owner, over an open link.
+absl::Status ShardRouterBase::Connect(Shard& shard) {
+  if (!roster_->trouble.ok()) return roster_->trouble;
+  const Claimant& owner = OwnerOf(shard);
+  const bool same = owner.since == shard.token && shard.link != nullptr;
+  if (owner.since == 0 || owner.since == shard.refused_token ||
+      (!shard.sent.empty() && !(same && shard.link->open()))) {
+    return absl::UnavailableError(roster_->Of(kind_).hosts.empty()
+                                      ? "no node hosts " + Quoted(kind_)
+                                      : "the key's shard is between owners");
+  }
+  if (same && shard.link->open()) return absl::OkStatus();
+  Switchboard* const board = cluster_->node->PostHere()->switchboard;
+  if (board == nullptr) return absl::UnavailableError("this node has stopped");
+  // If the last attempt has failed, that says more than the next one can yet.
+  absl::Status failure = same ? shard.link->failure() : absl::OkStatus();
+  shard.token = owner.since;
+  shard.link = board->LinkTo(owner.address);
+  if (shard.link->open()) return absl::OkStatus();
+  AwaitLink(shard.link);
+  failure.Update(shard.link->failure());
+  failure.Update(absl::UnavailableError(
+      absl::StrCat("node ", owner.address, " has not answered")));
+  return failure;
+}
+
+void ShardRouterBase::Transmit(Shard& shard, LeaseId lease) {
+  const auto item = shard.waiting.begin();
+  shard.sent.splice(shard.sent.end(), shard.waiting, item);
+  ++shard.unanswered;
+  item->call = shard.link->Call({.kind = FrameKind::kKeyed,
+                                 .incarnation = static_cast<uint64_t>(lease),
+                                 .target = static_cast<uint64_t>(shard.token),
+                                 .type = item->outgoing.type,
+                                 .key = item->path,
+                                 .body = item->body},
+                                [this, &shard, item](const WireFrame& answer) {
+                                  OnAnswer(shard, item, answer);
+                                });
+}
+
+void ShardRouterBase::OnAnswer(Shard& shard, Items::iterator item,
+                               const WireFrame& answer) {
+  item->call = 0;
+  if (answer.kind == FrameKind::kRefused) {
+    shard.refused_token = shard.token;
+  } else {
+    Finish(shard.sent, item, answer);
+  }
+  if (--shard.unanswered > 0) return;
+  shard.waiting.splice(shard.waiting.begin(), shard.sent);
+  Pump(shard);
+}
+
+void ShardRouterBase::Block(Shard& shard, absl::Status obstacle) {
+  const TimePoint now = loop().Now();
+  if (shard.obstacle.ok()) shard.blocked_since = now;
+  shard.obstacle = std::move(obstacle);
+  const bool trouble = !roster_->trouble.ok();
+  const bool hopeless =
+      draining_ && (trouble || roster_->Of(kind_).hosts.empty());
+  for (auto next = shard.waiting.begin(); next != shard.waiting.end();) {
+    const auto item = next++;
+    const bool expired = now - std::max(item->queued, shard.blocked_since) >=
+                         cluster_->options.delivery_timeout;
+    // An asker is told at once. A one-way message can only wait.
+    if (expired || hopeless || (trouble && item->outgoing.settle != nullptr)) {
+      Finish(shard.waiting, item, ErrorFrame(0, shard.obstacle));
+    } else if (!trouble) {
+      break;
+    }
+  }
+  RetryLater();
+}
+
+void ShardRouterBase::RetryLater() {
+  if (!retry_.pending()) retry_.Start(kRetryInterval);
+}
+
+void ShardRouterBase::AwaitLink(const std::shared_ptr<Outbound>& link) {
+  if (!link->failure().ok()) return RetryLater();
+  if (!awaited_links_->insert(link.get()).second) return;
+  // The task is the loop's, so that it does not hold up a drain.
+  loop().Start([this, link, weak = std::weak_ptr(awaited_links_)]() -> Task<> {
+    co_await link->Settled();
+    if (weak.expired()) co_return;
+    awaited_links_->erase(link.get());
+    // After a failure, the timer paces the attempts.
+    link->open() ? PumpAll() : RetryLater();
+  });
+}
+
+void ShardRouterBase::Finish(Items& list, Items::iterator item,
+                             const WireFrame& answer) {
+  PassOn(item->outgoing, answer);
+  bytes_ -= item->bytes();
+  if (item->outgoing.settle == nullptr) --one_way_;
+  list.erase(item);
+  finished_.Notify();
+}
+
+}  // namespace pinwheel::internal::inline cluster

@@ -1,0 +1,126 @@
+// The actor behind a Keyed ref of a cluster. It sends each message to the owner
+// of its shard, and keeps it until that owner has taken it.
+//
+// A shard's messages keep their order across a move: nothing goes to the new
+// owner until the old one has answered all that it was sent, and what it
+// refused goes first. A message whose fate is unknown is never sent again.
+
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_ROUTER_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_ROUTER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/patterns/keyed.h"
+#include "pinwheel/loop/timer.h"
+#include "pinwheel/net/cluster/internal/coordinator.h"
+#include "pinwheel/net/cluster/internal/outbound.h"
+
+namespace pinwheel::internal::inline cluster {
+
+inline constexpr size_t kMaxKeyBytes = 1024;
+
+class ShardRouterBase : public ActorBase {
+ public:
+  ShardRouterBase(std::shared_ptr<ClusterState> cluster, std::string kind);
+  ~ShardRouterBase();
+
+  void OnStart();
+  Task<> OnDrain();
+
+ protected:
+  // While the router is full, the turn goes on, which slows the senders.
+  void Route(const std::string& key, const Outgoing& outgoing);
+  Task<absl::StatusOr<std::vector<AnyRef>>> LocalShards() const;
+
+ private:
+  struct Item {
+    size_t bytes() const { return sizeof(*this) + path.size() + body.size(); }
+
+    Outgoing outgoing;
+    std::string path;
+    std::string body;
+    TimePoint queued;
+    uint64_t call = 0;  // Zero unless it awaits an answer.
+  };
+  using Items = std::list<Item>;
+
+  struct Shard {
+    Items waiting;
+    // These all went over `link` under `token`. Some may have been refused.
+    Items sent;
+    size_t unanswered = 0;
+    std::shared_ptr<Outbound> link;
+    Revision token = 0;
+    Revision refused_token = 0;
+    // Why `waiting` cannot go, and since when. Only a retry looks again.
+    absl::Status obstacle;
+    TimePoint blocked_since;
+  };
+
+  Task<absl::Status> Follow();
+  void PumpAll();
+  void Pump(Shard& shard);
+  absl::Status Connect(Shard& shard);
+  void Transmit(Shard& shard, LeaseId lease);
+  void OnAnswer(Shard& shard, Items::iterator item, const WireFrame& answer);
+  void Block(Shard& shard, absl::Status obstacle);
+  void RetryLater();
+  void AwaitLink(const std::shared_ptr<Outbound>& link);
+  void Finish(Items& list, Items::iterator item, const WireFrame& answer);
+  const Claimant& OwnerOf(const Shard& shard) const;
+
+  const std::shared_ptr<ClusterState> cluster_;
+  const std::string kind_;
+  const Ref<CoordinatorProtocol> coordinator_;
+  SharedRoster roster_;
+  std::vector<Shard> shards_;
+  // Neither of these takes a turn, which a full router has none of to give.
+  const std::shared_ptr<std::set<const Outbound*>> awaited_links_ =
+      std::make_shared<std::set<const Outbound*>>();
+  Timer retry_{loop(), [this] { PumpAll(); }};
+
+  size_t bytes_ = 0;
+  size_t one_way_ = 0;
+  Signal finished_;
+  bool draining_ = false;
+};
+
+template <typename P>
+class ShardRouter final : public ShardRouterBase {
+ public:
+  using ProtocolType = KeyedProtocol<P, std::string>;
+  using ShardRouterBase::ShardRouterBase;
+
+  template <typename M>
+    requires(!Request<M>)
+  void On(const ForKey<std::string, M>& mail) {
+    Route(mail.key, MakeOutgoing(mail.message, 0));
+  }
+  template <Request M>
+  void On(const ForKey<std::string, M>& mail,
+          Responder<typename M::Reply> responder) {
+    Route(mail.key, MakeOutgoing(mail.message, std::move(responder).Release()));
+  }
+
+  // Counts on this node alone.
+  Task<absl::StatusOr<size_t>> On(CountKeys request) const {
+    size_t keys = 0;
+    for (const AnyRef shard : co_await OrReturn(co_await LocalShards())) {
+      keys += (co_await Ref<ProtocolType>(shard.id()).Ask(request)).value_or(0);
+    }
+    co_return keys;
+  }
+};
+
+}  // namespace pinwheel::internal::inline cluster
+
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_ROUTER_H_
