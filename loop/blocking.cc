@@ -53,8 +53,7 @@ class BlockingQueue {
       if (absl::Status room = MakeRoom(ahead); !room.ok()) return room;
     }
     job->place_ = jobs_.insert(jobs_.end(), job);
-    lock.unlock();
-    changed_.notify_one();
+    WakeOne(lock);
     return absl::OkStatus();
   }
 
@@ -121,10 +120,26 @@ class BlockingQueue {
   // Null once the pool has closed.
   std::shared_ptr<BlockingJob> WaitForJob() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return closed_ || !jobs_.empty(); });
+    while (!closed_ && jobs_.empty()) {
+      ++asleep_;
+      changed_.wait(lock);
+      --asleep_;
+      waking_ = false;
+    }
     if (closed_) return nullptr;
     ++running_;
-    return TakeFirst();
+    std::shared_ptr<BlockingJob> job = TakeFirst();
+    WakeOne(lock);
+    return job;
+  }
+
+  // Threads wake one at a time, and each wakes the next if a job is left. So a
+  // burst of short jobs does not cost a system call for each. May unlock.
+  void WakeOne(std::unique_lock<std::mutex>& lock) {
+    if (waking_ || asleep_ == 0 || jobs_.empty()) return;
+    waking_ = true;
+    lock.unlock();
+    changed_.notify_one();
   }
 
   const BlockingPoolOptions options_;
@@ -133,6 +148,8 @@ class BlockingQueue {
   std::list<std::shared_ptr<BlockingJob>> jobs_;
   std::vector<std::thread> threads_;  // Fixed once closed.
   size_t running_ = 0;
+  size_t asleep_ = 0;
+  bool waking_ = false;
   bool closed_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "pinwheel/loop/log.h"
+#include "pinwheel/loop/when.h"
 
 namespace pinwheel::bench {
 
@@ -27,7 +28,8 @@ Driver::Driver(Body body) {
 }
 
 void RunInActor(int loops, Driver::Body body) {
-  Runtime runtime({.loops = loops});
+  // Setting up a large benchmark holds its loop for long.
+  Runtime runtime({.loops = loops, .stall_threshold = kForever});
   Check(runtime.Spawn<Driver>({.loop = 0}, std::move(body)).Join(kForever));
 }
 
@@ -44,9 +46,13 @@ Task<std::vector<Ref<Sink>>> SpawnSinks(Driver& driver, int64_t count) {
 // A loop delivers in one order, so one sink speaks for all that share its loop.
 Task<> SyncLoops(Driver& driver, std::span<const Ref<Sink>> sinks) {
   const size_t loops = driver.runtime().loop_count();
+  std::vector<decltype(sinks[0].Ask(Sync{}))> asks;
+  asks.reserve(loops);
   for (const Ref<Sink> sink : sinks.first(std::min(loops, sinks.size()))) {
-    Check(co_await sink.Ask(Sync{}, kForever));
+    asks.push_back(sink.Ask(Sync{}, kForever));
   }
+  const std::vector<absl::Status> replies = co_await WhenAll(std::move(asks));
+  for (const absl::Status& reply : replies) Check(reply);
 }
 
 }  // namespace pinwheel::bench

@@ -156,15 +156,16 @@ void RandomActors(State& state) {
     std::vector<Ref<Sink>> sinks = co_await SpawnSinks(driver, state.range(1));
     std::vector<Ref<Sink>> shuffled = sinks;
     std::ranges::shuffle(shuffled, std::minstd_rand());
+    const int64_t batch = kBatch * state.range(0);
     size_t next = 0;
     for ([[maybe_unused]] auto iteration : state) {
-      for (int i = 0; i < kBatch; ++i) {
+      for (int64_t i = 0; i < batch; ++i) {
         shuffled[next].Send(Ping{});
         if (++next == shuffled.size()) next = 0;
       }
       co_await SyncLoops(driver, sinks);
     }
-    ReportOperations(state, kBatch);
+    ReportOperations(state, batch);
   });
 }
 BENCHMARK(RandomActors)
@@ -172,7 +173,6 @@ BENCHMARK(RandomActors)
     ->ArgsProduct({{1, 2, 8, 64}, {1000}})
     ->Args({1, 1'000'000})
     ->Args({2, 1'000'000})
-    ->Iterations(2000)
     ->UseRealTime();
 
 void AsksInFlight(State& state) {

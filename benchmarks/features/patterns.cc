@@ -1,6 +1,7 @@
 // Routers, topics, keyed actors and the registry.
 
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "benchmarks/features/harness.h"
@@ -20,7 +21,8 @@ struct Item {
 };
 struct Flush {
   using Reply = void;
-  static int routing_key() { return 0; }
+  int routing_key() const { return key; }
+  int key = 0;
 };
 
 class WorkerActor : public Actor<Protocol<Item, Flush>> {
@@ -51,17 +53,22 @@ void WithKeys(benchmark::internal::Benchmark* benchmark) {
 // An operation is one delivery to a worker.
 template <template <typename> class R>
 void Route(State& state) {
+  constexpr bool kToAll =
+      std::is_same_v<R<WorkerActor>, BroadcastRouter<WorkerActor>>;
   RunInActor(state.range(0), [&](Driver& driver) -> Task<> {
     const size_t workers = state.range(1);
     const auto router =
         driver.Spawn<R<WorkerActor>>(PoolOptions{.workers = workers});
+    // The workers start one after another, and keys reach the last ones too.
+    for (int i = 0; i < 10 * kBatch; ++i) {
+      Check(co_await router.Ask(Flush{i}, kForever));
+      if (kToAll) break;
+    }
     for ([[maybe_unused]] auto iteration : state) {
       for (int i = 0; i < kBatch; ++i) router.Send(Item{i});
       Check(co_await router.Ask(Flush{}, kForever));
     }
-    const bool to_all =
-        std::is_same_v<R<WorkerActor>, BroadcastRouter<WorkerActor>>;
-    ReportOperations(state, kBatch * (to_all ? workers : 1));
+    ReportOperations(state, kBatch * (kToAll ? workers : 1));
   });
 }
 BENCHMARK(Route<RoundRobinRouter>)->Apply(WithWorkers);

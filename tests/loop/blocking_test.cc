@@ -73,6 +73,20 @@ TEST_F(BlockingTest, UsesAllItsThreadsAndNoMore) {
   EXPECT_EQ(begun, 200);
 }
 
+TEST_F(BlockingTest, SleepingThreadsAllWakeForJobsThatNeedEachOther) {
+  BlockingPool pool({.max_threads = 3});
+  RunToEnd([&]() -> Task<> {
+    for (int round = 0; round < 100; ++round) {
+      const Action meet = [together = std::make_shared<std::latch>(3)] {
+        together->arrive_and_wait();
+      };
+      const auto [a, b, c] =
+          co_await WhenAll(On(pool, meet), On(pool, meet), On(pool, meet));
+      EXPECT_TRUE(a.ok() && b.ok() && c.ok());
+    }
+  });
+}
+
 TEST_F(BlockingTest, AFullPoolRefusesAndRecovers) {
   BlockingPool pool({.max_threads = 1, .max_queued = 1});
   RunToEnd([&]() -> Task<> {
