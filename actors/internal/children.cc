@@ -1,5 +1,6 @@
 #include "pinwheel/actors/internal/children.h"
 
+#include <bitset>
 #include <utility>
 
 #include "pinwheel/actors/internal/drain.h"
@@ -13,10 +14,6 @@ namespace {
 constexpr size_t kSmallFamily = 16;
 
 bool HasGone(ActorId entry) { return !IsAlive(entry & ~kIdFlag); }
-
-void DropGoneFromBack(std::vector<ActorId>& entries) {
-  while (!entries.empty() && HasGone(entries.back())) entries.pop_back();
-}
 
 }  // namespace
 
@@ -65,15 +62,37 @@ void Children::Advance(const Resident& parent) {
     const bool stop = std::exchange(manner_, Manner::kKeep) == Manner::kStop;
     return stop ? FinishStop(parent) : EndDrain(parent);
   }
-  DropGoneFromBack(leaving_);
+  DropGoneFromBack(parent, leaving_);
   if (!leaving_.empty()) return;
-  DropGoneFromBack(ids_);
+  DropGoneFromBack(parent, ids_);
+  if (fences_ != 0) return;
   const size_t kept = ids_.size() - NextBatchSize();
   leaving_.assign(ids_.begin() + kept, ids_.end());
   ids_.resize(kept);
   last_type_ = nullptr;
   for (auto child = leaving_.rbegin(); child != leaving_.rend(); ++child) {
     (manner_ == Manner::kStop ? SendStop : SendDrain)(*child & ~kIdFlag);
+  }
+}
+
+// A child on another loop is seen to be gone before its last mail arrives. A
+// round trip to that loop keeps the next dismissal from overtaking the mail.
+void Children::DropGoneFromBack(const Resident& parent,
+                                std::vector<ActorId>& entries) {
+  std::bitset<mailbox::Inbox::kMaxInboxes> fenced;
+  for (; !entries.empty() && HasGone(entries.back()); entries.pop_back()) {
+    const ActorId child = entries.back();
+    if (parent.host.Owns(child) || fenced[LoopOf(child)]) continue;
+    fenced.set(LoopOf(child));
+    ++fences_;
+    SendControl(child, [id = parent.id] {
+      Visit(id, [](const Resident& actor) {
+        Children& children = actor.cell().children;
+        if (--children.fences_ == 0 && children.dismissing()) {
+          children.Advance(actor);
+        }
+      });
+    });
   }
 }
 

@@ -38,6 +38,7 @@ class Children {
 
  private:
   void Advance(const Resident& parent);
+  void DropGoneFromBack(const Resident& parent, std::vector<ActorId>& entries);
   size_t NextBatchSize() const;
   void Compact();
 
@@ -48,6 +49,7 @@ class Children {
   const ActorClass* last_type_ = nullptr;
   uint32_t count_ = 0;  // Those whose end has not been reported.
   uint32_t daemons_ = 0;
+  uint32_t fences_ = 0;  // Round trips under way. See DropGoneFromBack.
   Manner manner_ = Manner::kKeep;
 };
 

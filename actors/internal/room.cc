@@ -1,11 +1,14 @@
 #include "pinwheel/actors/internal/room.h"
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
+#include <memory>
 
 #include "pinwheel/actors/internal/dead_letters.h"
 #include "pinwheel/actors/internal/host.h"
 #include "pinwheel/actors/internal/pressure.h"
+#include "pinwheel/actors/internal/supervisor.h"
 
 namespace pinwheel::internal {
 namespace {
@@ -42,8 +45,29 @@ struct Probe {
     if (is_cycle || (repeated && HoldsOnlyStash(actor))) {
       return SendStatus(reply_to, absl::OkStatus());
     }
-    if (!actor.slot.busy || ++hops > kMaxProbeHops) return;
-    if (const ActorId next = actor.cell().turn->wait.whom) Visit(next, *this);
+    // The chain may end in a cycle of others, which Brent's method finds.
+    if (actor.id == landmark || ++hops > kMaxProbeHops) return;
+    if (std::has_single_bit(hops)) landmark = actor.id;
+    if (actor.slot.busy) {
+      if (const ActorId next = actor.cell().turn->wait.whom) Visit(next, *this);
+    } else if (actor.slot.phase == Phase::kDormant) {
+      Visit(actor.slot.parent,
+            [probe = *this, child = actor.id](const Resident& parent) {
+              probe.FollowStart(parent, child);
+            });
+    }
+  }
+
+  // A dormant actor waits for an elder sibling to start, and that in turn for
+  // its own children.
+  void FollowStart(const Resident& parent, ActorId child) const {
+    const std::unique_ptr<Supervisor>& supervisor = parent.cell().supervisor;
+    const ActorId elder = supervisor ? supervisor->StartingAheadOf(child) : 0;
+    if (elder == 0) return;
+    Visit(elder, [probe = *this](const Resident& actor) mutable {
+      actor.slot.phase == Phase::kRunning ? probe.FollowStart(actor, 0)
+                                          : probe(actor);
+    });
   }
 
   // The message that such an actor needs may be the one that is waiting.
@@ -57,6 +81,7 @@ struct Probe {
   bool blocked;
   bool repeated;
   uint32_t hops = 0;
+  ActorId landmark = 0;
 };
 
 }  // namespace

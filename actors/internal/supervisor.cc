@@ -100,6 +100,15 @@ Supervisor::Child* Supervisor::Find(ActorId id) {
   return found == ranks_.end() ? nullptr : &children_.at(found->second);
 }
 
+ActorId Supervisor::StartingAheadOf(ActorId id) {
+  const Child* child = Find(id);
+  if (settled() || (child != nullptr && !to_start_.contains(child->rank))) {
+    return 0;
+  }
+  const Child& first = children_.at(*to_start_.begin());
+  return first.state == Child::kStarted && &first != child ? first.id : 0;
+}
+
 void Supervisor::Add(ActorId id) {
   const Rank rank = ranks_[id] = next_rank_++;
   children_.try_emplace(rank, *this, id, rank);

@@ -57,6 +57,8 @@ class Supervisor {
   void OnDown(ActorId id, const absl::Status& reason);
 
   bool settled() const { return to_start_.empty(); }
+  // The child whose start holds up that of `id`, or of any if that is zero.
+  ActorId StartingAheadOf(ActorId id);
 
  private:
   // A child's place in the order of starting.
