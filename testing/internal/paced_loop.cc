@@ -42,11 +42,10 @@ Thread::Outlook PacedLoop::Look() {
   if (closed()) return {};
   const TimePoint now = scheduler_.now();
   if (now < paused_until_) return {.alarm = paused_until_};
-  return {
-      .ready =
-          !held_.empty() || internals_.NextWork() <= now ||
-          static_cast<SimulatedSelector&>(internals_.selector()).HasEvents(),
-      .alarm = internals_.NextDeadline()};
+  const TimePoint next = internals_.NextWork();
+  if (next <= now) return {.ready = true, .alarm = internals_.NextDeadline()};
+  auto& selector = static_cast<SimulatedSelector&>(internals_.selector());
+  return {.ready = !held_.empty() || selector.HasEvents(), .alarm = next};
 }
 
 void PacedLoop::Step() {
