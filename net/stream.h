@@ -154,9 +154,9 @@ class Stream final : IoHandler, TimerBase {
   // Reasons to advance, beside kReadable and kWritable.
   enum Request : uint8_t { kFlush = 8, kResume = 16 };
 
-  void OnReadable() override { Advance(kReadable); }
+  void OnReadable() override;
   void OnWritable() override { Advance(kWritable); }
-  void OnFlush() override { Advance(kFlush); }
+  void OnFlush() override;
   void OnResume() override { Advance(kResume); }
   void OnHangup() override;
   void OnAborted(const absl::Status& cause) override { Finish(cause); }

@@ -48,6 +48,17 @@ void Stream::ExpectInput() {
   }
 }
 
+// Advance's usual case, in one frame: the processor mispredicts each return
+// that follows a system call.
+[[gnu::flatten]] void Stream::OnReadable() {
+  if (phase_ != kOpen || write_needs_ == kReadable ||
+      read_needs_ == kWritable) {
+    return Advance(kReadable);
+  }
+  const Turn turn(*this);
+  if (Receive(turn, /*socket_ready=*/true)) Settle();
+}
+
 bool Stream::Receive(const Turn& turn, bool socket_ready) {
   if (!kept_.empty() && !DeliverKept(turn)) return false;
   const auto wants_more = [this] { return WantsInput() || ReadsAhead(); };
@@ -70,7 +81,7 @@ bool Stream::Receive(const Turn& turn, bool socket_ready) {
   return input_state_ == kFlowing || DeliverEnd(turn);
 }
 
-bool Stream::ReadOnce(const Turn& turn) {
+[[gnu::always_inline]] inline bool Stream::ReadOnce(const Turn& turn) {
   const std::span<char> buffer = SharedReadBuffer();
   const Transport::Result result = transport_->Read(buffer);
   switch (result.outcome) {

@@ -56,6 +56,15 @@ void Stream::NoteQueued() {
   channel_.RequestFlush();
 }
 
+// Advance's usual case, as OnReadable is.
+[[gnu::flatten]] void Stream::OnFlush() {
+  if (phase_ != kOpen || write_needs_ != 0 || over_read_budget_) {
+    return Advance(kFlush);
+  }
+  const Turn turn(*this);
+  if (Flush(turn)) Settle();
+}
+
 bool Stream::Flush(const Turn& turn) {
   write_needs_ = 0;
   for (int writes = 0;
