@@ -38,7 +38,7 @@ struct Scanner {
     return true;
   }
 
-  bool Word(std::string_view& word) {
+  [[gnu::always_inline]] bool Word(std::string_view& word) {
     const char* const start = at;
     int64_t size = 0;
     if (!Header('$', size)) return false;
@@ -135,8 +135,9 @@ absl::StatusOr<size_t> RequestParser::ParseArray(std::string_view input,
     return absl::InvalidArgumentError(
         absl::StrCat("a command has more than ", kMaxWords, " words"));
   }
-  for (; count > 0 && scanner.Word(word); --count)
-    request.words.push_back(word);
+  for (; count > 0 && scanner.Word(word); --count) {
+    request.words.emplace_back(word.data(), word.size());
+  }
   if (count <= 0) return scanner.at - scanner.begin;
   missing_ = count;
   resume_at_ = scanner.at - scanner.begin;

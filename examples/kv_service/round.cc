@@ -47,7 +47,7 @@ void Round::Recycle(std::unique_ptr<Round> round) {
   spare_rounds.push_back(std::move(round));
 }
 
-Batch& Round::BatchFor(uint32_t shard) {
+inline Batch& Round::BatchFor(uint32_t shard) {
   std::unique_ptr<Batch>& batch = shards_[shard].batch;
   if (batch == nullptr) [[unlikely]] {
     batch = std::make_unique<Batch>(Batch{.shard = shard});
@@ -63,13 +63,14 @@ void Round::Add(Operation::Kind kind, std::string_view key,
   const auto shard =
       static_cast<uint32_t>(((hash >> 32) * shards_.size()) >> 32);
   Batch& batch = BatchFor(shard);
-  batch.operations.push_back(
-      {.hash = hash,
-       .number = number,
-       .offset = static_cast<uint32_t>(batch.arguments.size()),
-       .key_size = static_cast<uint32_t>(key.size()),
-       .value_size = static_cast<uint32_t>(value.size()),
-       .kind = kind});
+  // Filled in place: a copy would have to wait for these stores.
+  Operation& operation = batch.operations.emplace_back();
+  operation.hash = hash;
+  operation.number = number;
+  operation.offset = batch.arguments.size();
+  operation.key_size = key.size();
+  operation.value_size = value.size();
+  operation.kind = kind;
   batch.arguments.Append(key);
   batch.arguments.Append(value);
   AddStep(shard, 1, kOperationWeight + key.size() + value.size());

@@ -1,9 +1,22 @@
 #include "pinwheel/examples/kv_service/table.h"
 
+#include <sys/mman.h>
+
 #include <new>
 #include <utility>
 
 namespace kv {
+namespace {
+
+// Over small pages, nearly every look-up would also miss the TLB.
+void AskForHugePages(void* memory, size_t bytes) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr) {
+    madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+}
+
+}  // namespace
 
 void Entry::Deleter::operator()(Entry* entry) const {
   entry->~Entry();
@@ -53,7 +66,11 @@ void Table::Erase(Slot& slot) {
 }
 
 void Table::Resize(size_t slots) {
-  std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots));
+  std::vector<Slot> fresh;
+  fresh.reserve(slots);
+  AskForHugePages(fresh.data(), slots * sizeof(Slot));
+  fresh.resize(slots);
+  std::vector<Slot> old = std::exchange(slots_, std::move(fresh));
   mask_ = slots - 1;
   for (Slot& slot : old) {
     if (!slot.entry) continue;

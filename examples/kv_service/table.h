@@ -15,11 +15,14 @@
 #include <vector>
 
 #include "absl/hash/hash.h"
+#include "absl/strings/string_view.h"
 
 namespace kv {
 
 // It differs from one process to the next.
-inline uint64_t HashOf(std::string_view key) { return absl::HashOf(key); }
+inline uint64_t HashOf(std::string_view key) {
+  return absl::HashOf(absl::string_view(key.data(), key.size()));
+}
 
 // One allocation: this header, the key, and the value if that is short.
 class Entry {
