@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -42,7 +43,7 @@ class Watchdog::Watch final : public internal::SleepObserver {
     const bool moved = std::exchange(iteration_, iteration) != iteration;
     const bool busy = loop_.stats().busy_since_nanoseconds.get() != 0;
     if (moved || !busy) EndIteration();
-    if (busy && !stalled()) Suspect();
+    if (busy) Suspect();
     return !moved && sleep_ != kAwake;
   }
 
@@ -64,32 +65,38 @@ class Watchdog::Watch final : public internal::SleepObserver {
     bool operator==(const Sighting&) const = default;
   };
 
-  bool stalled() const { return sightings_.size() > kLooksPerThreshold; }
-
+  // An iteration may run many handlers, so this first blames the one seen most.
+  // One that follows is reported too if it lasts a whole threshold by itself.
   void Suspect() {
     if (sightings_.empty()) first_seen_ = std::chrono::steady_clock::now();
     const internal::Activity& activity = LoopInternals(loop_).activity();
     const uint64_t actor = activity.owner.get();
     sightings_.push_back({actor, actor == 0 ? nullptr : activity.cause.get()});
-    if (!stalled()) return;
+    if (sightings_.size() <= kLooksPerThreshold) return;
 
-    std::string report =
+    const auto times_seen = [this](const Sighting& one) -> size_t {
+      return std::ranges::count(sightings_, one);
+    };
+    const Sighting culprit = std::ranges::max(sightings_, {}, times_seen);
+    const bool alone = times_seen(culprit) == sightings_.size();
+    sightings_.erase(sightings_.begin());
+    if (!blamed_ || (alone && culprit != *blamed_)) Blame(culprit);
+  }
+
+  void Blame(const Sighting& culprit) {
+    const std::string report =
         absl::StrCat("loop ", index_, " has been held for more than ",
-                     ToString(watchdog_.threshold_), " by ", Culprit());
+                     ToString(watchdog_.threshold_), " by ", Describe(culprit));
     {
       const std::lock_guard lock(watchdog_.mutex_);
       StallState& state = watchdog_.states_[index_];
-      state = {state.stalls + 1, report};
+      state = {state.stalls + (blamed_ ? 0 : 1), report};
     }
+    blamed_ = culprit;
     Log(Severity::kWarning, report);
   }
 
-  // An iteration may run many handlers, so this blames the one seen most.
-  std::string Culprit() {
-    const Sighting culprit =
-        *std::ranges::max_element(sightings_, {}, [&](const Sighting& one) {
-          return std::ranges::count(sightings_, one);
-        });
+  std::string Describe(const Sighting& culprit) {
     if (culprit.actor == 0) return "a task, timer or I/O callback of no actor";
     std::string text =
         watchdog_.namer_ ? watchdog_.namer_(culprit.actor) : "an actor";
@@ -100,7 +107,7 @@ class Watchdog::Watch final : public internal::SleepObserver {
   }
 
   void EndIteration() {
-    if (stalled()) {
+    if (std::exchange(blamed_, std::nullopt)) {
       {
         const std::lock_guard lock(watchdog_.mutex_);
         watchdog_.states_[index_].report.clear();
@@ -118,7 +125,8 @@ class Watchdog::Watch final : public internal::SleepObserver {
   EventLoop& loop_;
   const size_t index_;
   uint64_t iteration_ = 0;
-  std::vector<Sighting> sightings_;  // Of that iteration.
+  std::vector<Sighting> sightings_;  // The latest of that iteration.
+  std::optional<Sighting> blamed_;
   TimePoint first_seen_;
   alignas(64) std::atomic<Sleep> sleep_ = kAwake;
 };

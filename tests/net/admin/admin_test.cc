@@ -1,6 +1,9 @@
 #include "pinwheel/net/admin/admin.h"
 
+#include <array>
+#include <atomic>
 #include <latch>
+#include <map>
 #include <set>
 #include <stdexcept>
 
@@ -21,8 +24,7 @@
 namespace {
 
 using namespace pinwheel;  // NOLINT(google-build-using-namespace)
-using std::chrono_literals::operator""h;
-using std::chrono_literals::operator""ms;
+using namespace std::chrono_literals;
 using Json = nlohmann::json;
 using test::kPatience;
 using test::TestSocket;
@@ -299,6 +301,23 @@ TEST_F(StallTest, AHandlerThatDoesNotReturnIsNamedAndTheRestStaysVisible) {
   WaitUntil([&] { return Get("/healthz").ends_with("ok\n"); });
   SetLogSink(nullptr);
   EXPECT_EQ(reports, 1);
+  EXPECT_TRUE(stuck.BlockingAsk(Ping{}, kPatience).ok());
+}
+
+TEST_F(StallTest, ASecondHandlerInTheSameIterationIsNamedToo) {
+  const std::array workers = {Spawn("first", 1), Spawn("second", 1)};
+  std::latch release[] = {std::latch(1), std::latch(1)};
+  runtime_.loop(1).Execute([&] {
+    for (const int i : {0, 1}) workers[i].Send(Block{&release[i]});
+  });
+  for (const int i : {0, 1}) {
+    WaitUntil([&] {
+      return runtime_.stall(1).report.ends_with(workers[i].ToString() +
+                                                ", handling Block");
+    });
+    release[i].count_down();
+  }
+  EXPECT_TRUE(workers[1].BlockingAsk(Ping{}, kPatience).ok());
 }
 
 constexpr std::string_view kTrace = "0af7651916cd43dd8448eb211c80319c";

@@ -15,8 +15,7 @@
 namespace {
 
 using namespace pinwheel;  // NOLINT(google-build-using-namespace)
-using std::chrono_literals::operator""h;
-using std::chrono_literals::operator""ms;
+using namespace std::chrono_literals;
 
 struct Reserve {
   using Reply = void;
