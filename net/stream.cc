@@ -14,6 +14,8 @@ namespace {
 
 // How often a closing stream asks whether the peer has all of its output.
 constexpr Duration kLingerInterval = std::chrono::milliseconds(250);
+// How long it goes on discarding input once the peer has.
+constexpr Duration kLongestDiscard = std::chrono::seconds(5);
 
 // For a stream that is not open yet. The pointer owns nothing.
 std::shared_ptr<const StreamOptions> DefaultOptions() {
@@ -247,11 +249,15 @@ void Stream::CheckBy(TimePoint due) {
 
 // Closing a socket to which the peer still sends resets it, and that destroys
 // output on its way. So a closing stream waits until the peer has closed too or
-// has acknowledged everything. Returns whether it is still waiting.
+// has acknowledged everything. A peer that is in the middle of sending gets a
+// little longer, since a failed write may keep it from reading the last output.
+// Returns whether it is still waiting.
 bool Stream::Linger() {
   const int unacknowledged =
       loop().platform().UnacknowledgedBytes(channel_.fd());
-  if (unacknowledged <= 0 && output_state_ == kEnded) {
+  const bool peer_is_sending = loop().Now() - last_read_ < kLingerInterval &&
+                               loop().Now() - last_write_ < kLongestDiscard;
+  if (unacknowledged <= 0 && output_state_ == kEnded && !peer_is_sending) {
     Finish(error_);
     return false;
   }

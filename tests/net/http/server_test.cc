@@ -40,7 +40,8 @@ Task<absl::StatusOr<HttpResponse>> CountBytes(HttpRequest request) {
 class HttpServerTest : public HttpFixture {
  protected:
   HttpServerTest() {
-    routes_.Get("/slow", [](HttpRequest) -> Task<HttpResponse> {
+    routes_.Get("/slow", [this](HttpRequest) -> Task<HttpResponse> {
+      slow_has_begun_ = true;
       co_await Sleep(1s);
       co_return HttpResponse::Text("slow");
     });
@@ -55,6 +56,8 @@ class HttpServerTest : public HttpFixture {
   void Answer(const std::string& path, const HttpResponse& response) {
     routes_.Get(path, [response](const HttpRequest&) { return response; });
   }
+
+  bool slow_has_begun_ = false;
 };
 
 TEST_F(HttpServerTest, AnswersWithADateAndALength) {
@@ -105,6 +108,7 @@ TEST_F(HttpServerTest, PipelinedResponsesKeepTheirOrderAfterAHalfClose) {
   }
   TestSocket client = Send(requests);
   client.ShutdownWrite();
+  WaitUntil([this] { return slow_has_begun_; });
   Pass(1s);
   EXPECT_THAT(ReadMessage(client), EndsWith("slow"));
   const std::string rest = client.ReadToEnd();
@@ -221,6 +225,23 @@ TEST_F(HttpServerTest, RefusesBadRequestsAndReadsNothingAfterThem) {
   TestSocket client = Send(Head(put, "Content-Length: 5\r\n") + "ab");
   client.ShutdownWrite();
   EXPECT_THAT(client.ReadToEnd(), IsResponse(400, "ends early"));
+}
+
+TEST_F(HttpServerTest, AClientThatWritesBeforeItReadsStillHearsTheRefusal) {
+  TestSocket client = Send(Head("PUT /echo", "Content-Length: 99999999\r\n"));
+  WaitUntil([this] { return accepted_ == 1; });
+  for (int i = 0; i < 20; ++i) {
+    Pass(100ms);
+    client.Write("more");
+  }
+  EXPECT_EQ(client.error(), 0);
+  EXPECT_THAT(client.ReadToEnd(), IsResponse(413));
+  // But one that never stops is not waited for.
+  WaitUntil([&] {
+    client.WriteSome("more");
+    Pass(100ms);
+    return connections_.empty();
+  });
 }
 
 TEST_F(HttpServerTest, ARequestThatTricklesGets408) {
@@ -352,8 +373,7 @@ TEST_F(HttpServerTest, ABodyThatOutlivesItsRequestGivesAnError) {
 TEST_F(HttpServerTest, ADrainFinishesTheResponseThatIsUnderWay) {
   TestSocket idle = Send("");
   TestSocket busy = Send(Head("GET /slow") + Head("GET /hello"));
-  WaitUntil([this] { return accepted_ == 2; });
-  loop_.Turn();
+  WaitUntil([this] { return accepted_ == 2 && slow_has_begun_; });
   for (Owner& owner : connections_) owner.connection.Drain();
   EXPECT_EQ(idle.ReadToEnd(), "");
   Pass(1s);
