@@ -45,7 +45,8 @@ struct HttpResponse {
 // The client at the other end of a server's connection.
 struct HttpPeer {
   SocketAddress address;
-  std::optional<TlsSession> tls;
+  // Null for plain HTTP.
+  std::shared_ptr<const TlsSession> tls;
 };
 
 struct HttpRequest {

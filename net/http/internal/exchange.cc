@@ -139,12 +139,12 @@ HttpResponse Exchange::Review(HttpResult result) const {
     return HttpResponse::Text(absl::StrCat(failure.message(), "\n"), status);
   }
   // The cause may tell more about the server than a client should know.
-  Report(failure);
+  Report(*route, failure);
   return HttpResponse::Text(std::string(ReasonPhrase(status)) + "\n", status);
 }
 
-void Exchange::Report(const absl::Status& failure) const {
-  Log(Severity::kError, absl::StrCat(route->method, " ", route->pattern,
+void Report(const Route& route, const absl::Status& failure) {
+  Log(Severity::kError, absl::StrCat(route.method, " ", route.pattern,
                                      " failed: ", failure.ToString()));
 }
 

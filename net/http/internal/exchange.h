@@ -27,6 +27,9 @@ struct HttpSite {
   HttpServerOptions options;
 };
 
+// Logs a failure that is a handler's or the server's, and not the client's.
+void Report(const Route& route, const absl::Status& failure);
+
 struct Exchange : mailbox::Pooled {
   // Fills in everything from a request's head, or gives the reason to refuse
   // it.
@@ -35,8 +38,6 @@ struct Exchange : mailbox::Pooled {
   // The response to send for a handler's result. An error, or a response that
   // cannot be sent, gives one that says so.
   HttpResponse Review(HttpResult result) const;
-  // Logs a failure that is the handler's or the server's, and not the client's.
-  void Report(const absl::Status& failure) const;
 
   // Writes all but `response.stream`, which it drops if no body may be sent.
   // It clears `keep_alive` if the connection has to close afterwards.

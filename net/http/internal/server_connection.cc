@@ -63,8 +63,11 @@ void ServerConnection::Drain() {
 }
 
 void ServerConnection::OnOpen() {
-  peer_ = std::make_shared<HttpPeer>(
-      HttpPeer{stream_->peer_address(), TlsSession::Of(*stream_)});
+  HttpPeer peer = {.address = stream_->peer_address()};
+  if (std::optional<TlsSession> session = TlsSession::Of(*stream_)) {
+    peer.tls = std::make_shared<TlsSession>(*std::move(session));
+  }
+  peer_ = std::make_shared<HttpPeer>(std::move(peer));
   Await(kRequest);
 }
 
@@ -182,10 +185,11 @@ Task<> ServerConnection::RunTask(std::optional<HttpResponse> response) {
   try {
     co_await Complete(std::move(response));
   } catch (...) {
-    exchange_->Report(CurrentException());
-    if (stream_ != nullptr) stream_->Abort(CurrentException());
+    if (stream_ == nullptr) throw;
+    Report(*exchange_->route, CurrentException());
+    stream_->Abort(CurrentException());
   }
-  if (stream_ == nullptr) co_return Await(kFinish);
+  if (stream_ == nullptr) co_return;
   busy_ = false;
   EndExchange();
   if (!held_) stream_->ResumeReading();
@@ -215,16 +219,30 @@ Task<> ServerConnection::Complete(std::optional<HttpResponse> response) {
     if (sent.ok()) co_return;
     const bool client_failed =
         !stream_->writable() || (upload_ != nullptr && upload_->fault());
-    if (!client_failed) exchange_->Report(sent);
+    if (!client_failed) Report(*exchange_->route, sent);
     stream_->Abort(sent);
   } else if (response->upgrade != nullptr && stream_->writable()) {
-    if (upload_ != nullptr) upload_->Abandon();
-    exchange_->request = {};
-    stream_->SetHandler(nullptr);
-    stream_->ResumeReading();
-    Await(draining_ ? kFinish : kNothing);
-    co_await (*response->upgrade)(std::move(stream_));
+    Upgrade(std::move(response->upgrade));
   }
+}
+
+// A task of its own, so that a long session keeps nothing of its request.
+void ServerConnection::Upgrade(std::shared_ptr<HttpUpgrade> upgrade) {
+  if (upload_ != nullptr) upload_->Abandon();
+  const Route* const route = std::exchange(exchange_, nullptr)->route;
+  peer_ = nullptr;
+  stream_->SetHandler(nullptr);
+  stream_->ResumeReading();
+  Await(draining_ ? kFinish : kNothing);
+  owner_.StartTask([this, route, upgrade = std::move(upgrade),
+                    stream = std::move(stream_)]() mutable -> Task<> {
+    try {
+      co_await (*upgrade)(std::move(stream));
+    } catch (...) {
+      Report(*route, CurrentException());
+    }
+    Await(kFinish);
+  });
 }
 
 void ServerConnection::Write(HttpResponse& response, HttpWriter& writer) {

@@ -64,6 +64,7 @@ class ServerConnection final : StreamHandler, TimerBase {
   HttpResponse CallPlainHandler();
   Task<> RunTask(std::optional<HttpResponse> response);
   Task<> Complete(std::optional<HttpResponse> response);
+  void Upgrade(std::shared_ptr<HttpUpgrade> upgrade);
   void Write(HttpResponse& response, HttpWriter& writer);
   void EndExchange();
   bool Refuse(const HttpFault& fault);

@@ -1,7 +1,6 @@
 """The chat example, driven by python3-websockets."""
 
 import asyncio
-import contextlib
 import os
 import unittest
 
@@ -63,11 +62,14 @@ class ChatTest(unittest.IsolatedAsyncioTestCase):
         self.assertEqual(await receive(second), "still here")
 
     async def test_what_it_does_not_take_closes_with_the_reason(self):
-        for message, code in (b"binary", 1003), ("x" * ((1 << 20) + 1), 1009):
-            member = await self.join("a")
-            with contextlib.suppress(websockets.ConnectionClosed):
-                await member.send(message)
-            self.assertEqual(await self.close_code(member), code)
+        member = await self.join("a")
+        await member.send(b"binary")
+        self.assertEqual(await self.close_code(member), 1003)
+
+        member = await self.join("b")
+        too_long = (1 << 20) + 1
+        member.transport.write(b"\x81\xff" + too_long.to_bytes(8, "big") + b"mask")
+        self.assertEqual(await self.close_code(member), 1009)
 
     async def test_a_page_from_elsewhere_is_refused(self):
         await self.join("a", origin=f"http://127.0.0.1:{self.server.port}")

@@ -40,7 +40,7 @@ inline std::string ReadHead(TestSocket& socket) {
 
 // A head, and as much as its Content-Length says.
 inline std::string ReadMessage(TestSocket& socket) {
-  const std::string head = ReadHead(socket);
+  std::string head = ReadHead(socket);
   const size_t length_at = head.find("Content-Length: ");
   if (length_at == std::string::npos) return head;
   return head + socket.Read(std::stoul(head.substr(length_at + 16)));
