@@ -94,7 +94,11 @@ void HostedKind::Release(Shard& shard) {
 }
 
 void HostedKind::Abandon() {
-  for (Shard& shard : shards_) Release(shard);
+  for (Shard& shard : shards_) {
+    Release(shard);
+    // A store that has been restored from a backup counts from further back.
+    shard.token = 0;
+  }
 }
 
 bool HostedKind::Has(Phase phase) const {

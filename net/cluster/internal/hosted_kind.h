@@ -37,7 +37,7 @@ class HostedKind {
 
   // From now on, plans give up every shard.
   void Leave() { leaving_ = true; }
-  // Releases every shard at once, without draining it.
+  // The lease has ended: releases every shard at once, without draining it.
   void Abandon();
 
   bool draining() const { return Has(kDraining); }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "pinwheel/actors/internal/pressure.h"
 #include "pinwheel/loop/log.h"
 #include "pinwheel/loop/timeout.h"
 
@@ -65,6 +66,25 @@ class Inbound::Answer final : public ListNode,
   const Intake& intake_;
 };
 
+// Answers once an actor, and those that it feeds, have room.
+class Inbound::Credit final : RoomWait {
+ public:
+  Credit(Inbound& link, uint64_t call, ActorId target)
+      : link_(link), call_(call) {
+    const ActorId root = RootBehind(target);
+    WaitFor(root != 0 ? root : target, /*waiter=*/0, /*blocked=*/false);
+  }
+
+ private:
+  void OnRoom() override {
+    link_.WriteOutcome(call_, absl::OkStatus());
+    link_.credits_.erase(uint64_t{call_});
+  }
+
+  Inbound& link_;
+  const uint64_t call_;
+};
+
 class Inbound::RemoteWatch final : DeathWatch {
  public:
   RemoteWatch(Inbound& link, const WireFrame& request)
@@ -119,13 +139,9 @@ Task<> Inbound::OnDrain() {
 size_t Inbound::OnData(std::string_view bytes) {
   if (discarding_) return bytes.size();
   size_t taken = 0;
-  const auto resume = [this] { stream_.ResumeReading(); };
   if (!TryRunNow([&] { taken = Read(bytes); })) {
     stream_.PauseReading();
-    RunInTurn(resume);
-  } else if (congested()) {
-    stream_.PauseReading();
-    WhenUncongested(resume);
+    RunInTurn([this] { stream_.ResumeReading(); });
   }
   return taken;
 }
@@ -191,6 +207,8 @@ absl::Status Inbound::Serve(const WireFrame& request) {
       return Deliver(request);
     case FrameKind::kKeyed:
       return DeliverKeyed(request);
+    case FrameKind::kCredit:
+      return GrantCredit(request);
     case FrameKind::kLookup:
       return LookUp(request);
     case FrameKind::kWatch: {
@@ -247,6 +265,16 @@ absl::Status Inbound::DeliverKeyed(const WireFrame& request) {
   entrance->host.Send(KeyedMail(request, slash, **intake,
                                 Answer::Await(*this, request.call, **intake)));
   return absl::OkStatus();
+}
+
+absl::Status Inbound::GrantCredit(const WireFrame& request) {
+  const auto entrance = node_->kinds.Find(request.key);
+  absl::Status found = entrance ? absl::OkStatus() : CheckTarget(request);
+  if (found.ok()) {
+    credits_[request.call] = std::make_unique<Credit>(
+        *this, request.call, entrance ? entrance->host.id() : target_);
+  }
+  return found;
 }
 
 absl::Status Inbound::LookUp(const WireFrame& request) {

@@ -1,6 +1,5 @@
 // The accepting end of a link: an actor that delivers another node's requests
-// and writes their answers. It stops reading while the actors that it feeds are
-// over their limits, so TCP holds the senders back.
+// and writes their answers.
 
 #ifndef PINWHEEL_NET_CLUSTER_INTERNAL_INBOUND_H_
 #define PINWHEEL_NET_CLUSTER_INTERNAL_INBOUND_H_
@@ -27,6 +26,7 @@ class Inbound final : public Actor<>, StreamHandler {
 
  private:
   class Answer;
+  class Credit;
   class RemoteWatch;
 
   size_t OnData(std::string_view bytes) override;
@@ -39,6 +39,7 @@ class Inbound final : public Actor<>, StreamHandler {
   absl::Status CheckTarget(const WireFrame& request);
   absl::Status Deliver(const WireFrame& request);
   absl::Status DeliverKeyed(const WireFrame& request);
+  absl::Status GrantCredit(const WireFrame& request);
   absl::Status LookUp(const WireFrame& request);
 
   void Write(const WireFrame& frame);
@@ -63,6 +64,7 @@ class Inbound final : public Actor<>, StreamHandler {
 
   List<Answer> answers_;
   Event answered_;
+  std::map<uint64_t, std::unique_ptr<Credit>> credits_;
   std::map<uint64_t, std::unique_ptr<RemoteWatch>> watches_;
 };
 

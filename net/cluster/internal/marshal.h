@@ -99,7 +99,11 @@ Intake MakeIntake() {
                       std::move(message),
                       Responder<typename M::Reply>(reply_to));
                 } else {
-                  Address::At(to, key).Send(std::move(message));
+                  try {
+                    Address::At(to, key).Send(std::move(message));
+                  } catch (const MailboxOverrun& overrun) {
+                    return absl::ResourceExhaustedError(overrun.what());
+                  }
                   SendReply(reply_to, Done{});
                 }
                 return parsed;

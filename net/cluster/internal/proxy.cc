@@ -44,8 +44,16 @@ void ProxyBase::Transmit(const Outgoing& outgoing) {
   } else if (const absl::Status sent = target_.link->Send(frame); !sent.ok()) {
     ReportLost(outgoing.type, sent);
   }
-  if (target_.link->ready()) return;
-  PerformCallable([this] { return target_.link->Settled(); });
+  stretch_ += Budget::CostOf(outgoing.proto->GetCachedSize());
+  if (stretch_ >= Budget::kStretch) {
+    budget_->SpendUntilCredited(std::exchange(stretch_, 0), *target_.link,
+                                Frame(FrameKind::kCredit));
+  }
+  if (target_.link->ready() && !budget_->exhausted()) return;
+  PerformCallable([this]() -> Task<> {
+    co_await target_.link->Settled();
+    co_await budget_->Recovered();
+  });
 }
 
 }  // namespace pinwheel::internal::inline cluster

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "pinwheel/actors/actor.h"
+#include "pinwheel/net/cluster/internal/budget.h"
 #include "pinwheel/net/cluster/internal/marshal.h"
 #include "pinwheel/net/cluster/internal/outbound.h"
 
@@ -28,7 +29,8 @@ class ProxyBase : public ActorBase {
   Task<> OnDrain();
 
  protected:
-  // While the link is behind, the turn goes on, which slows the senders.
+  // While the link or the actor is behind, the turn goes on, which slows the
+  // senders.
   void Transmit(const Outgoing& outgoing);
 
  private:
@@ -36,6 +38,8 @@ class ProxyBase : public ActorBase {
 
   const ProxyTarget target_;
   uint64_t watch_ = 0;
+  const std::shared_ptr<Budget> budget_ = std::make_shared<Budget>();
+  size_t stretch_ = 0;
 };
 
 template <typename P>

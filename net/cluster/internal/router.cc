@@ -10,8 +10,6 @@
 namespace pinwheel::internal::inline cluster {
 namespace {
 
-// What a router holds before it stops taking mail.
-constexpr size_t kMaxHeldBytes = size_t{16} << 20;
 // This leaves room in a frame for its header, the type and the key.
 constexpr size_t kMaxBodyBytes = kMaxFrameBytes - (2 * kMaxKeyBytes);
 constexpr Duration kRetryInterval = std::chrono::milliseconds(100);
@@ -25,6 +23,19 @@ void PassOn(const Outgoing& outgoing, const WireFrame& answer) {
 }
 
 }  // namespace
+
+// Takes no mail while the budget is spent. The router feeds it, and so slows
+// its own sources, yet still passes on what keyed actors need of each other.
+class ShardRouterBase::Throttle final : public Actor<Protocol<Hold>> {
+ public:
+  explicit Throttle(std::shared_ptr<Budget> budget)
+      : budget_(std::move(budget)) {}
+
+  Task<> On(Hold /*hold*/) { return budget_->Recovered(); }
+
+ private:
+  const std::shared_ptr<Budget> budget_;
+};
 
 ShardRouterBase::ShardRouterBase(std::shared_ptr<ClusterState> cluster,
                                  std::string kind)
@@ -46,6 +57,7 @@ ShardRouterBase::~ShardRouterBase() {
 }
 
 void ShardRouterBase::OnStart() {
+  throttle_ = Spawn<Throttle>(SpawnOptions{.mailbox_limit = 1}, budget_);
   Start([this] { return Follow(); });
 }
 
@@ -61,22 +73,36 @@ Task<> ShardRouterBase::OnDrain() {
   draining_ = true;
   PumpAll();
   while (one_way_ > 0) co_await finished_.Wait("other nodes");
+  throttle_.Stop();
 }
 
 Task<absl::StatusOr<std::vector<AnyRef>>> ShardRouterBase::LocalShards() const {
   co_return co_await coordinator_.Ask(ListShards{kind_});
 }
 
-void ShardRouterBase::Route(const std::string& key, const Outgoing& outgoing) {
+absl::Status ShardRouterBase::Admit(const std::string& key,
+                                    const Outgoing& outgoing) {
   const size_t size = outgoing.proto->ByteSizeLong();
   if (key.size() > kMaxKeyBytes || size > kMaxBodyBytes) {
-    const absl::Status error = absl::InvalidArgumentError(absl::StrCat(
+    return absl::InvalidArgumentError(absl::StrCat(
         "the key has ", key.size(), " bytes and the message ", size,
         "; the limits are ", kMaxKeyBytes, " and ", kMaxBodyBytes));
-    return PassOn(outgoing, ErrorFrame(0, error));
   }
   if (outgoing.settle != nullptr && !roster_->trouble.ok()) {
-    return PassOn(outgoing, ErrorFrame(0, roster_->trouble));
+    return roster_->trouble;
+  }
+  try {
+    if (budget_->exhausted()) throttle_.Send(Hold{});
+  } catch (const MailboxOverrun&) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("too many messages wait for ", Quoted(kind_)));
+  }
+  return absl::OkStatus();
+}
+
+void ShardRouterBase::Route(const std::string& key, const Outgoing& outgoing) {
+  if (const absl::Status admitted = Admit(key, outgoing); !admitted.ok()) {
+    return PassOn(outgoing, ErrorFrame(0, admitted));
   }
   Shard& shard = shards_[ShardOf(key, shards_.size())];
   shard.waiting.push_back({.outgoing = outgoing,
@@ -84,13 +110,9 @@ void ShardRouterBase::Route(const std::string& key, const Outgoing& outgoing) {
                            .body = outgoing.proto->SerializePartialAsString(),
                            .queued = loop().Now()});
   shard.waiting.back().outgoing.proto = nullptr;
-  bytes_ += shard.waiting.back().bytes();
+  budget_->Spend(shard.waiting.back().cost());
   if (outgoing.settle == nullptr) ++one_way_;
   if (shard.obstacle.ok()) Pump(shard);
-  if (bytes_ <= kMaxHeldBytes) return;
-  PerformCallable([this]() -> Task<> {
-    while (bytes_ > kMaxHeldBytes) co_await finished_.Wait("other nodes");
-  });
 }
 
 const Claimant& ShardRouterBase::OwnerOf(const Shard& shard) const {
@@ -151,6 +173,11 @@ void ShardRouterBase::Transmit(Shard& shard, LeaseId lease) {
                                 [this, &shard, item](const WireFrame& answer) {
                                   OnAnswer(shard, item, answer);
                                 });
+  // A request needs no credit, since it counts until it has been handled.
+  if (item->outgoing.settle == nullptr) shard.stretch += item->cost();
+  if (shard.stretch < Budget::kStretch) return;
+  budget_->SpendUntilCredited(std::exchange(shard.stretch, 0), *shard.link,
+                              {.kind = FrameKind::kCredit, .key = kind_});
 }
 
 void ShardRouterBase::OnAnswer(Shard& shard, Items::iterator item,
@@ -207,7 +234,7 @@ void ShardRouterBase::AwaitLink(const std::shared_ptr<Outbound>& link) {
 void ShardRouterBase::Finish(Items& list, Items::iterator item,
                              const WireFrame& answer) {
   PassOn(item->outgoing, answer);
-  bytes_ -= item->bytes();
+  budget_->Refund(item->cost());
   if (item->outgoing.settle == nullptr) --one_way_;
   list.erase(item);
   finished_.Notify();

@@ -21,6 +21,7 @@
 #include "pinwheel/actors/actor.h"
 #include "pinwheel/actors/patterns/keyed.h"
 #include "pinwheel/loop/timer.h"
+#include "pinwheel/net/cluster/internal/budget.h"
 #include "pinwheel/net/cluster/internal/coordinator.h"
 #include "pinwheel/net/cluster/internal/outbound.h"
 
@@ -37,13 +38,15 @@ class ShardRouterBase : public ActorBase {
   Task<> OnDrain();
 
  protected:
-  // While the router is full, the turn goes on, which slows the senders.
   void Route(const std::string& key, const Outgoing& outgoing);
   Task<absl::StatusOr<std::vector<AnyRef>>> LocalShards() const;
 
  private:
+  struct Hold {};
+  class Throttle;
+
   struct Item {
-    size_t bytes() const { return sizeof(*this) + path.size() + body.size(); }
+    size_t cost() const { return Budget::CostOf(path.size() + body.size()); }
 
     Outgoing outgoing;
     std::string path;
@@ -61,12 +64,15 @@ class ShardRouterBase : public ActorBase {
     std::shared_ptr<Outbound> link;
     Revision token = 0;
     Revision refused_token = 0;
+    // The cost of the one-way messages since the last request for credit.
+    size_t stretch = 0;
     // Why `waiting` cannot go, and since when. Only a retry looks again.
     absl::Status obstacle;
     TimePoint blocked_since;
   };
 
   Task<absl::Status> Follow();
+  absl::Status Admit(const std::string& key, const Outgoing& outgoing);
   void PumpAll();
   void Pump(Shard& shard);
   absl::Status Connect(Shard& shard);
@@ -83,12 +89,12 @@ class ShardRouterBase : public ActorBase {
   const Ref<CoordinatorProtocol> coordinator_;
   SharedRoster roster_;
   std::vector<Shard> shards_;
-  // Neither of these takes a turn, which a full router has none of to give.
   const std::shared_ptr<std::set<const Outbound*>> awaited_links_ =
       std::make_shared<std::set<const Outbound*>>();
   Timer retry_{loop(), [this] { PumpAll(); }};
 
-  size_t bytes_ = 0;
+  const std::shared_ptr<Budget> budget_ = std::make_shared<Budget>();
+  Recipient<Hold> throttle_;
   size_t one_way_ = 0;
   Signal finished_;
   bool draining_ = false;

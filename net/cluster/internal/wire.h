@@ -52,6 +52,8 @@ enum class FrameKind : uint8_t {
   // Answers a request that reached no actor and may be sent again. With no
   // `call` it answers all that are outstanding, and the link is about to close.
   kRefused = 10,
+  // Answered when the target, or else the kind that `key` names, has room.
+  kCredit = 11,
 };
 
 // A view of one frame.

@@ -146,7 +146,45 @@ TEST_F(Simulated, ASlowRemoteActorSlowsItsSender) {
 
 TEST_F(Simulated, ASlowKeyedActorSlowsItsSender) {
   ASSERT_TRUE(b_.Join(store_).Host<SlowActor>("slow", {}, &handled_).ok());
-  EXPECT_LT(Flood(a_.Join(store_).Use<Notes>("slow").value()["key"]), 10'000);
+  EXPECT_LT(Flood(a_.Join(store_).Use<Notes>("slow").value()["key"]), 5000);
+}
+
+TEST_F(Simulated, AFullActorHoldsUpNoOtherOnItsLink) {
+  const Ref<Notes> stuck = FindSlowActor();
+  stuck.Send(Order());
+  Text text;
+  text.set_padding(std::string(4096, 'x'));
+  for (int i = 0; i < 3000; ++i) stuck.Send(text);
+  sim_.AdvanceTime(1s);
+  EXPECT_GT(stuck.backlog(), 0);
+  ASSERT_TRUE(
+      b_.node->Publish("free", b_.runtime->Spawn<SlowActor>(&handled_)).ok());
+  a_.node->BlockingLookup<Notes>(b_.address(), "free").value().Send(Text());
+  EXPECT_TRUE(sim_.RunUntil([&] { return handled_ == 1; }));
+  a_.Kill();
+  b_.Kill();
+}
+
+TEST_F(Simulated, AFullKeyedActorCanStillAskAnother) {
+  struct Busy : Actor<Notes> {
+    Busy(const std::string& /*key*/, Keyed<Notes> all, int* handled)
+        : all(all), handled(handled) {}
+    Task<absl::Status> On(Text /*text*/) {
+      ++*handled;
+      co_return (co_await all["other"].Ask(Order())).status();
+    }
+    Order::Reply On(const Order& /*order*/) { return {}; }
+    Keyed<Notes> all;
+    int* handled;
+  };
+  const auto all = a_.Join(store_).Use<Notes>("busy").value();
+  ASSERT_TRUE(a_.cluster->Host<Busy>("busy", {}, all, &handled_).ok());
+  Text text;
+  text.set_padding(std::string(2048, 'x'));
+  for (int i = 0; i < 3000; ++i) all["hot"].Send(text);
+  EXPECT_TRUE(sim_.RunUntil([&] { return handled_ >= 200; }));
+  EXPECT_THAT(sim_.log(), ::testing::Not(Contains(HasSubstr("failed"))));
+  a_.Kill();
 }
 
 TEST_F(Simulated, PlainTextStaysOnLoopback) {

@@ -319,11 +319,15 @@ TEST_F(Processes, AnOwnerFrozenPastItsLeaseHasItsWriteRefused) {
         [&] { return (reply = counter.BlockingAsk(read, kPatience)).ok(); });
     return reply->ids();
   };
+  Host& zombie = HomeOf("watched");
+  const auto is_home = [&] {
+    return Owner("watched") == zombie.from_nodes.address();
+  };
+  WaitUntil(is_home);
   read_ids();
 
   // The write is under way when its node freezes, and reaches etcd after the
   // takeover. Nothing else writes the key, so only the fence can refuse it.
-  Host& zombie = HomeOf("watched");
   zombie.to_etcd.Cut();
   counters::Increment increment;
   increment.set_id(7);
@@ -344,8 +348,7 @@ TEST_F(Processes, AnOwnerFrozenPastItsLeaseHasItsWriteRefused) {
   EXPECT_FALSE(answer.get().ok());
 
   // Back on its first owner, the counter is loaded afresh.
-  AwaitBalance();
-  WaitUntil([&] { return Owner("watched") == zombie.from_nodes.address(); });
+  WaitUntil(is_home);
   EXPECT_THAT(read_ids(), ::testing::IsEmpty());
   Audit();
 }

@@ -1,0 +1,53 @@
+// Flow control. A link never stops reading for a slow actor, since that would
+// hold up all its other traffic, and with it whatever that actor is waiting
+// for. Instead a sender follows each stretch of messages with a kCredit
+// request, which is answered when their target has room, and counts them until
+// then.
+
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_BUDGET_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_BUDGET_H_
+
+#include <cstddef>
+#include <memory>
+
+#include "pinwheel/net/cluster/internal/outbound.h"
+#include "pinwheel/net/cluster/internal/signal.h"
+
+namespace pinwheel::internal::inline cluster {
+
+class Budget : public std::enable_shared_from_this<Budget> {
+ public:
+  static constexpr size_t kLimit = size_t{4} << 20;
+  // What one kCredit request covers.
+  static constexpr size_t kStretch = size_t{64} << 10;
+
+  // An empty message too takes memory and time.
+  static constexpr size_t CostOf(size_t bytes) { return bytes + 256; }
+
+  void Spend(size_t cost) { spent_ += cost; }
+  void Refund(size_t cost) {
+    spent_ -= cost;
+    if (!exhausted()) refunded_.Notify();
+  }
+  // Any answer refunds it, the loss of the link too.
+  void SpendUntilCredited(size_t cost, Outbound& link,
+                          const WireFrame& credit) {
+    Spend(cost);
+    link.Call(credit, [budget = shared_from_this(), cost](const WireFrame&) {
+      budget->Refund(cost);
+    });
+  }
+
+  bool exhausted() const { return spent_ > kLimit; }
+  Task<> Recovered() {
+    while (exhausted()) co_await refunded_.Wait("room on another node");
+  }
+
+ private:
+  size_t spent_ = 0;
+  Signal refunded_;
+};
+
+}  // namespace pinwheel::internal::inline cluster
+
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_BUDGET_H_
