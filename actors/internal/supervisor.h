@@ -8,7 +8,7 @@
 #define PINWHEEL_ACTORS_INTERNAL_SUPERVISOR_H_
 
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <map>
 #include <set>
 #include <utility>
@@ -96,7 +96,7 @@ class Supervisor {
   // stays in its set until it has reported.
   std::set<Rank> to_halt_;
   std::set<Rank> to_start_;
-  std::deque<TimePoint> restarts_;
+  std::list<TimePoint> restarts_;  // An empty deque would take 600 bytes.
 };
 
 Supervisor& SupervisorOf(const Resident& parent);

@@ -60,7 +60,7 @@ struct ForKey<Key, M> {
   M message;
 };
 
-// How many keys have an actor, counting those that are being retired.
+// How many keys are in use, counting those that are being retired.
 struct CountKeys {
   using Reply = size_t;
 };

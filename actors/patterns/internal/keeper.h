@@ -9,7 +9,6 @@
 #include <memory>
 #include <utility>
 
-#include "absl/status/status.h"
 #include "pinwheel/actors/actor.h"
 
 namespace pinwheel::internal {
@@ -25,9 +24,8 @@ class Keeper final : public Actor<P> {
         predecessor_(predecessor),
         launch_(std::move(launch)) {}
 
-  Task<> OnStart() {
+  Task<> OnStart() const {
     if (predecessor_) (co_await predecessor_.Stopped()).IgnoreError();
-    (*std::exchange(launch_, nullptr))(*this, key_);
   }
 
   template <typename A, typename... Args>
@@ -35,20 +33,26 @@ class Keeper final : public Actor<P> {
             const Args&... args) {
     this->SetSupervision(supervision);
     actor_ = this->template Supervise<A>(options, args...);
-    this->Watch(actor_,
-                [this](const absl::Status& /*reason*/) { this->Stop(); });
   }
 
   template <typename M>
-  void On(M message) const {
-    actor_.Send(std::move(message));
+  void On(M message) {
+    Current().Send(std::move(message));
   }
   template <Request M>
-  void On(M request, Responder<typename M::Reply> responder) const {
-    actor_.Forward(std::move(request), std::move(responder));
+  void On(M request, Responder<typename M::Reply> responder) {
+    Current().Forward(std::move(request), std::move(responder));
   }
 
  private:
+  // Mail starts the actor, and another if that one has stopped for good.
+  Ref<P> Current() {
+    if (!actor_.alive()) [[unlikely]] {
+      (*launch_)(*this, key_);
+    }
+    return actor_;
+  }
+
   Key key_;
   AnyRef predecessor_;
   std::shared_ptr<const Launch> launch_;

@@ -160,12 +160,14 @@ TEST_F(KeyedTest, AConstructorThatThrowsFailsOnlyThatKeysRequests) {
   EXPECT_EQ(*journals[0].BlockingAsk(Length{}), 0);
 }
 
-TEST_F(KeyedTest, ATransientActorThatQuitsGivesUpItsKey) {
+TEST_F(KeyedTest, AnActorThatStopsForGoodIsReplacedByTheNextMessage) {
   const auto journals = SpawnJournals(
       runtime_, disk_, {.actor = {.restart = Restart::kTransient}});
   journals[0].Send(Quit{});
   sim_.AdvanceTime(1s);
-  EXPECT_EQ(*journals.BlockingAsk(CountKeys{}), 0U);
+  EXPECT_FALSE(disk_.records[0].open);
+  EXPECT_EQ(*journals[0].BlockingAsk(Length{}), 0);
+  EXPECT_EQ(disk_.records[0].starts, 2);
 }
 
 TEST_F(KeyedTest, AFailedTrySendLeavesTheMessage) {
