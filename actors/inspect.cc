@@ -26,9 +26,9 @@ std::vector<WaitInfo> WaitsOf(const Cell& cell, TimePoint now) {
   std::vector<WaitInfo> waits;
   const auto add = [&](const JobState& job) {
     waits.push_back({.cause = job.cause->name,
-                     .what = job.wait.what,
-                     .whom = AnyRef(job.wait.whom),
-                     .elapsed = now - job.wait.since,
+                     .what = job.current_wait().what,
+                     .whom = AnyRef(job.current_wait().whom),
+                     .elapsed = now - job.current_wait().since,
                      .blocks_mail = job.exclusive});
   };
   if (cell.turn != nullptr) add(*cell.turn);

@@ -52,7 +52,7 @@ Task<internal::Outcome<internal::ResultOf<A>>> WithTimeout(A awaitable,
   std::optional<internal::StoredResultOf<A>> value;
   internal::Expiry expiry(timeout);
   internal::Fork fork(1);
-  // The expiry goes first, so that reports show what the awaitable waits for.
+  // Reports show the newest branch, so the expiry goes first.
   fork.Add(expiry, [](std::monostate /*nothing*/) {});
   fork.Add(awaitable, internal::StoreIn(value));
   co_await fork;

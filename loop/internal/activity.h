@@ -46,6 +46,11 @@ struct Wait {
 
 // What one chain of coroutines carries across its suspensions.
 struct JobState : ListNode {
+  // What it waits for, or else what its newest unfinished branch does.
+  const Wait& current_wait() const {
+    return branches == nullptr ? wait : branches->back()->current_wait();
+  }
+
   uint64_t owner = 0;
   // The message that began the job, if one did.
   const mailbox::EnvelopeType* cause = nullptr;
@@ -53,6 +58,8 @@ struct JobState : ListNode {
   bool exclusive = false;
   std::optional<TraceContext> trace;
   Wait wait;
+  // While it waits for some, of which there is then at least one. See fork.h.
+  const List<JobState>* branches = nullptr;
 };
 
 // Written by the loop's thread. A watchdog may read the published parts.

@@ -11,6 +11,7 @@
 #include <utility>
 #include <variant>
 
+#include "pinwheel/loop/internal/activity.h"
 #include "pinwheel/loop/internal/list.h"
 #include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/task.h"
@@ -46,15 +47,17 @@ using StoredResultOf = std::conditional_t<std::is_void_v<ResultOf<A>>,
 
 // Owns some branches. Awaiting it waits until enough of them have ended or one
 // has thrown, and destroying it cancels the others.
+//
+// Each branch is a job of its own to the code in it, so that one's waits and
+// spans are not taken for another's.
 class Fork {
  public:
   explicit Fork(size_t needed) : needed_(needed) {}
   Fork(const Fork&) = delete;
   Fork& operator=(const Fork&) = delete;
   ~Fork() {
-    while (Promise* branch = branches_.back()) {
-      std::coroutine_handle<Promise>::from_promise(*branch).destroy();
-    }
+    DestroyAll(running_);
+    DestroyAll(ended_);
   }
 
   // Runs `awaitable` up to its first suspension, unless the fork is done.
@@ -62,11 +65,8 @@ class Fork {
   template <typename A, typename Store>
   void Add(A& awaitable, Store store) {
     if (done()) return;
-    // A branch may suspend inside a Span, which the next must not inherit.
-    Activity& activity = LoopInternals(EventLoop::Here()).activity();
-    const TraceContext* const trace = activity.trace;
     Run(awaitable, std::move(store));
-    activity.trace = trace;
+    RestoreActivity();
   }
 
   auto operator co_await() { return Join{.fork = *this}; }
@@ -81,8 +81,11 @@ class Fork {
     bool await_ready() const { return fork.done(); }
     void await_suspend(std::coroutine_handle<> parent) const {
       fork.parent_ = parent;
+      fork.job_.branches = &fork.running_;
     }
     void await_resume() const {
+      fork.RestoreActivity();
+      fork.job_.branches = nullptr;
       if (fork.exception_) std::rethrow_exception(fork.exception_);
     }
     Fork& fork;
@@ -96,16 +99,24 @@ class Fork {
     Fork& fork;
   };
 
-  class Promise : public ListNode, public mailbox::Pooled {
+  class Promise : public JobState, public mailbox::Pooled {
    public:
     template <typename... Arguments>
     explicit Promise(Fork& fork, const Arguments&... /*unused*/) : fork_(fork) {
-      fork.branches_.PushBack(*this);
+      owner = fork.job_.owner;
+      cause = fork.job_.cause;
+      exclusive = fork.job_.exclusive;
+      fork.running_.PushBack(*this);
+      fork.activity_.job = this;
     }
 
     Branch get_return_object() { return {}; }
     std::suspend_never initial_suspend() noexcept { return {}; }
-    Leave final_suspend() noexcept { return {.fork = fork_}; }
+    Leave final_suspend() noexcept {
+      Unlink();
+      fork_.ended_.PushBack(*this);
+      return {.fork = fork_};
+    }
     void return_void() {
       if (!fork_.done()) --fork_.needed_;
     }
@@ -117,6 +128,18 @@ class Fork {
    private:
     Fork& fork_;
   };
+
+  // The newest first.
+  static void DestroyAll(List<JobState>& branches) {
+    while (auto* branch = static_cast<Promise*>(branches.back())) {
+      std::coroutine_handle<Promise>::from_promise(*branch).destroy();
+    }
+  }
+
+  void RestoreActivity() {
+    activity_.job = outer_;
+    activity_.trace = trace_;
+  }
 
   bool done() const { return needed_ == 0; }
 
@@ -132,8 +155,16 @@ class Fork {
     }
   }
 
+  Activity& activity_ = LoopInternals(EventLoop::Here()).activity();
+  // A coroutine of some other library's type has no job.
+  JobState stand_in_;
+  JobState* const outer_ = activity_.job;
+  JobState& job_ = outer_ != nullptr ? *outer_ : stand_in_;
+  const TraceContext* const trace_ = activity_.trace;
+
   size_t needed_;
-  List<Promise> branches_;
+  List<JobState> running_;
+  List<JobState> ended_;
   std::coroutine_handle<> parent_ = std::noop_coroutine();
   std::exception_ptr exception_;
 };

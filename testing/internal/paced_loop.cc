@@ -95,8 +95,8 @@ void PacedLoop::ListLeftovers(std::vector<std::string>& lines) {
   }
   const List<JobState>& jobs = internals_.jobs();
   for (JobState* job = jobs.front(); job != nullptr; job = jobs.After(*job)) {
-    lines.push_back(
-        absl::StrCat(name_, ": a coroutine that awaits ", job->wait.what));
+    lines.push_back(absl::StrCat(name_, ": a coroutine that awaits ",
+                                 job->current_wait().what));
   }
   if (const size_t timers = internals_.timer_count(); timers != 0) {
     lines.push_back(

@@ -10,6 +10,7 @@
 #include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/sleep.h"
 #include "pinwheel/loop/timeout.h"
+#include "pinwheel/loop/trace/span.h"
 #include "pinwheel/loop/when.h"
 #include "tests/loop/fixture.h"
 
@@ -230,10 +231,44 @@ TEST_F(TaskTest, AResultThatHasArrivedBeatsItsTimeout) {
 TEST_F(TaskTest, AReportShowsWhatIsAwaitedInsideATimeout) {
   RunToEnd([&]() -> Task<> {
     const internal::JobState* job = LoopInternals(loop_).activity().job;
-    loop_.Post([&] { Note(job->wait.what); });
+    loop_.Post([&] { Note(job->current_wait().what); });
     EXPECT_TRUE((co_await WithTimeout(Sleep(1s), 1h)).ok());
   });
   EXPECT_EQ(trace_, "a sleep");
+}
+
+TEST_F(TaskTest, AReportShowsABranchThatHasNotEnded) {
+  Waiter door;
+  RunToEnd([&]() -> Task<> {
+    const internal::JobState* job = LoopInternals(loop_).activity().job;
+    loop_.Delay(1s, [&] {
+      Note(job->current_wait().what);
+      door.Resume();
+    });
+    co_await WhenAll(WhenAll(Door{.waiter = &door}, Yield()), Sleep(1ms));
+    EXPECT_EQ(LoopInternals(loop_).activity().job, job);
+  });
+  EXPECT_EQ(trace_, "the door");
+}
+
+TEST_F(TaskTest, ABranchsSpanCoversNeitherItsSiblingsNorItsParent) {
+  const auto branch = [](uint64_t parent, Duration time) -> Task<> {
+    EXPECT_EQ(CurrentTrace()->span, parent);
+    {
+      const Span span("branch");
+      const uint64_t own = CurrentTrace()->span;
+      co_await Sleep(time);
+      EXPECT_EQ(CurrentTrace()->span, own);
+    }
+    EXPECT_EQ(CurrentTrace()->span, parent);
+  };
+  RunToEnd([&]() -> Task<> {
+    const Span span("parent", Span::kStartTrace);
+    const uint64_t parent = CurrentTrace()->span;
+    co_await WhenAll(branch(parent, 1s), branch(parent, 2s));
+    co_await WhenAny(branch(parent, 1s), Ready(1));
+    EXPECT_EQ(CurrentTrace()->span, parent);
+  });
 }
 
 TEST_F(TaskTest, CombinatorsTakeATypeWithOperatorCoAwait) {
