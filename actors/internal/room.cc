@@ -49,8 +49,8 @@ struct Probe {
     if (actor.id == landmark || ++hops > kMaxProbeHops) return;
     if (std::has_single_bit(hops)) landmark = actor.id;
     if (actor.slot.busy) {
-      if (const ActorId next = actor.cell().turn->current_wait().whom)
-        Visit(next, *this);
+      const ActorId next = actor.cell().turn->current_wait().whom;
+      if (next != 0) Visit(next, *this);
     } else if (actor.slot.phase == Phase::kDormant) {
       Visit(actor.slot.parent,
             [probe = *this, child = actor.id](const Resident& parent) {

@@ -94,8 +94,8 @@ class KeyRef {
     ForKey<Key, Plain> addressed = {key_, std::forward<M>(message)};
     absl::Status status = set_.TrySend(std::move(addressed));
     if constexpr (std::is_same_v<M, Plain>) {
-      // NOLINTNEXTLINE(bugprone-use-after-move): a failed TrySend moves
-      // nothing.
+      // A failed TrySend moves nothing.
+      // NOLINTNEXTLINE(bugprone-use-after-move)
       if (!status.ok()) message = std::move(addressed.message);
     }
     return status;

@@ -12,7 +12,6 @@ namespace pinwheel::bench {
 namespace {
 
 using benchmark::State;
-using std::chrono_literals::operator""h;
 
 // Discards the log, for benchmarks that fill it.
 struct Silence {
@@ -94,7 +93,7 @@ BENCHMARK(LinkAndCancel)->Arg(1000)->Arg(100'000)->UseRealTime();
 
 void ActorTimerArmAndCancel(State& state) {
   TimeCallbacks(state, [](Driver& driver, AnyRef /*sink*/) {
-    return driver.After(1h, [] {});
+    return driver.After(std::chrono::hours(1), [] {});
   });
 }
 BENCHMARK(ActorTimerArmAndCancel)->Arg(1000)->Arg(1'000'000)->UseRealTime();
@@ -128,7 +127,7 @@ BENCHMARK(PeriodicTimers)->Arg(100)->Arg(100'000)->UseRealTime();
 class IdlingActor : public SinkActor {
  public:
   IdlingActor() {
-    WhenIdle(1h, [] {});
+    WhenIdle(std::chrono::hours(1), [] {});
   }
 };
 

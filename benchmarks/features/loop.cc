@@ -17,7 +17,6 @@ namespace pinwheel::bench {
 namespace {
 
 using benchmark::State;
-using std::chrono_literals::operator""h;
 
 // Times `co_await round(loop)`, which does `operations` operations.
 template <typename F>
@@ -124,7 +123,7 @@ BENCHMARK(AwaitSleep);
 
 void AwaitWithTimeout(State& state) {
   TimeOnLoop(state, 1, [](EventLoop& /*loop*/) -> Task<> {
-    Check(co_await WithTimeout(Yield(), 1h));
+    Check(co_await WithTimeout(Yield(), std::chrono::hours(1)));
   });
 }
 BENCHMARK(AwaitWithTimeout);

@@ -13,7 +13,7 @@
 namespace workers {
 
 using pinwheel::Task;
-using std::chrono_literals::operator""ms;
+using std::chrono::milliseconds;
 
 struct Attempt {
   using Reply = uint64_t;
@@ -25,7 +25,7 @@ namespace {
 
 // Stands for a library call that blocks.
 uint64_t SlowlySquare(uint64_t number) {
-  std::this_thread::sleep_for(1ms);
+  std::this_thread::sleep_for(milliseconds(1));
   return number * number;
 }
 
@@ -55,8 +55,8 @@ JobQueueActor::JobQueueActor(QueueOptions options,
                                     static_cast<size_t>(options.workers)};
   // Crashes are routine here, so the pool never gives up and barely backs off.
   pool.supervision.max_restarts = std::numeric_limits<int>::max();
-  pool.supervision.min_backoff = 1ms;
-  pool.supervision.max_backoff = 4ms;
+  pool.supervision.min_backoff = milliseconds(1);
+  pool.supervision.max_backoff = milliseconds(4);
   pool_ = Supervise<pinwheel::LeastLoadedRouter<WorkerActor>>(
       pool, options.crash_percent);
 }
@@ -76,7 +76,7 @@ Task<> JobQueueActor::SeeThrough(Job job) {
   int attempts = 1;
   absl::StatusOr<uint64_t> result = co_await pool_.Ask(Attempt{job});
   for (; !result.ok() && attempts < options_.max_attempts; ++attempts) {
-    co_await pinwheel::Sleep(attempts * 1ms);
+    co_await pinwheel::Sleep(milliseconds(attempts));
     result = co_await pool_.Ask(Attempt{job});
   }
   outcomes_.Send({.id = job.id, .attempts = attempts, .result = result});

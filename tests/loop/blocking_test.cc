@@ -123,7 +123,7 @@ TEST_F(BlockingTest, CancellingWithdrawsAQueuedJobAndLeavesARunningOne) {
 }
 
 TEST_F(BlockingTest, AResultThatOutlivesItsLoopTouchesNothing) {
-  const auto result = std::make_shared<int>();
+  auto result = std::make_shared<int>();
   {
     BlockingPool pool;
     auto loop = std::make_unique<EventLoop>();
