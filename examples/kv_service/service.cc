@@ -140,7 +140,10 @@ absl::StatusOr<pinwheel::SocketAddress> Serve(pinwheel::Runtime& runtime,
   }
   // Clients commonly send a whole pipeline before they read. A round's replies
   // need no cap: there are few, and the long ones are not copies.
-  options.stream = {.max_unsent = SIZE_MAX, .read_ahead = size_t{12} << 20};
+  options.stream = {.high_water = size_t{8} << 20,
+                    .low_water = size_t{4} << 20,
+                    .max_unsent = SIZE_MAX,
+                    .read_ahead = size_t{12} << 20};
   const auto listening =
       pinwheel::Listen<Session>(runtime, address, options, shards);
   if (!listening.ok()) return listening.status();

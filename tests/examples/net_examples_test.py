@@ -2,6 +2,7 @@
 
 import os
 import random
+import resource
 import socket
 import struct
 import subprocess
@@ -14,9 +15,9 @@ from tests.support.servers import PATIENCE, Server, read_exactly, read_to_end
 MIB = 1 << 20
 
 
-def run(program, *flags):
+def run(program, *flags, **options):
     words = [os.environ[program], *flags]
-    return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE)
+    return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE, **options)
 
 
 class EchoTest(unittest.TestCase):
@@ -33,13 +34,20 @@ class EchoTest(unittest.TestCase):
             mistakes = {
                 f"--port={port}": f"127.0.0.1:{port}: Address already in use",
                 "--port=70000": "70000",
-                "--loops=60000": "loops",
                 "7000": 'unexpected argument "7000"',
             }
             for flag, message in mistakes.items():
                 done = run("ECHO", flag)
                 self.assertEqual((done.returncode, done.stdout), (1, ""), flag)
                 self.assertIn(message, done.stderr)
+
+    def test_more_loops_than_descriptors_is_an_error_and_no_crash(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
+
+        done = run("ECHO", "--loops=50", preexec_fn=limit)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("Too many open files", done.stderr)
 
 
 class ProxyTest(unittest.TestCase):

@@ -41,7 +41,9 @@ class ResourceTest(KvTestCase):
                 self.expect(other, b"DBSIZE\r\n", b":2\r\n")
             greedy.settimeout(PATIENCE)
             self.assertIn(greedy.recv(1), b"$*")
-            self.assertLess(self.server.resident_bytes(peak=True) - before, 64 * MIB)
+            growth = self.server.resident_bytes(peak=True) - before
+            print(f"the peak has grown by {growth / MIB:.0f} MiB")
+            self.assertLess(growth, 64 * MIB)
             greedy.close()
 
     def test_at_the_descriptor_limit_it_neither_spins_nor_stays_deaf(self):

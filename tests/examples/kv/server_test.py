@@ -139,10 +139,9 @@ class RedisToolsTest(KvTestCase):
             "n": [*numbers, "100000000"],
             "o": ["EX", "px", "ex", "other"],
         }
-        shapes = (
-            "ping,ping v,echo v,get k,set k v,set k v,set k v o n,set k v o n o n,set k v o,del k k,"
-            "exists k k k,incr k,incrby k n,mget k k k,mset k v k v,expire k n,ttl k,dbsize,nope v"
-        ).split(",")
+        shapes = ["ping", "ping v", "echo v", "get k", "set k v", "set k v", "set k v o n"]
+        shapes += ["set k v o n o n", "set k v o", "del k k", "exists k k k", "incr k", "dbsize"]
+        shapes += ["incrby k n", "mget k k k", "mset k v k v", "expire k n", "ttl k", "nope v"]
         requests = [b"\r\n*0\r\n*-1\r\n", b'SET \'a b\' "c\\x41\\n"\n  get   "a b"\r\n']
         for _ in range(5000):
             name, *kinds = rng.choice(shapes).split()
