@@ -170,6 +170,7 @@ void CommandReader::MultiGet(Words keys, Round& round) {
   for (; !keys.empty() && !round.full(); keys = keys.subspan(1)) {
     round.Add(Operation::kGet, keys.front());
   }
+  later_key_sizes_.reserve(keys.size());
   for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
     later_keys_.insert(later_keys_.end(), key->begin(), key->end());
     later_key_sizes_.push_back(key->size());

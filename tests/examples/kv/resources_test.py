@@ -18,33 +18,36 @@ class ResourceTest(KvTestCase):
 
         wait_until(stays_asleep, "no thread runs for 1.5 s")
 
-    def test_a_client_that_asks_for_2_gb_and_reads_nothing_costs_little(self):
+    def expect_to_cost_little(self, flood):
+        """`flood` asks for 2 GB, and its client reads nothing."""
         other = self.server.connect()
         self.expect(other, command("MSET", "s", b"s" * 1000, "l", b"l" * MIB), b"+OK\r\n")
-        floods = [
-            b"GET l\r\n" * 2000,
-            command("GET", "s") * 2_000_000,
-            (b"*1000001\r\n" + bulk("MGET") + bulk("s") * 1_000_000) * 2,
-        ]
         before = self.server.resident_bytes()
-        for flood in floods:
-            greedy = self.server.connect()
-            greedy.setblocking(False)
-            rest, refusals = memoryview(flood), 0
-            while refusals < 100:
-                try:
-                    sent = greedy.send(rest)
-                except BlockingIOError:
-                    sent = 0
-                rest, refusals = rest[sent:], 0 if sent else refusals + 1
-                self.ping(other)
-                self.expect(other, b"DBSIZE\r\n", b":2\r\n")
-            greedy.settimeout(PATIENCE)
-            self.assertIn(greedy.recv(1), b"$*")
-            growth = self.server.resident_bytes(peak=True) - before
-            print(f"the peak has grown by {growth / MIB:.0f} MiB")
-            self.assertLess(growth, 64 * MIB)
-            greedy.close()
+        greedy = self.server.connect()
+        greedy.setblocking(False)
+        rest, refusals = memoryview(flood), 0
+        while refusals < 100:
+            try:
+                sent = greedy.send(rest)
+            except BlockingIOError:
+                sent = 0
+            rest, refusals = rest[sent:], 0 if sent else refusals + 1
+            # This needs every loop.
+            self.expect(other, b"DBSIZE\r\n", b":2\r\n")
+        greedy.settimeout(PATIENCE)
+        self.assertIn(greedy.recv(1), [b"$", b"*"])
+        growth = self.server.resident_bytes(peak=True) - before
+        print(f"the peak has grown by {growth / MIB:.0f} MiB")
+        self.assertLess(growth, 64 * MIB)
+
+    def test_unread_replies_of_a_long_value_cost_little(self):
+        self.expect_to_cost_little(b"GET l\r\n" * 2000)
+
+    def test_unread_replies_of_a_short_value_cost_little(self):
+        self.expect_to_cost_little(command("GET", "s") * 2_000_000)
+
+    def test_unread_replies_of_the_widest_mgets_cost_little(self):
+        self.expect_to_cost_little((b"*1000001\r\n" + bulk("MGET") + bulk("s") * 1_000_000) * 2)
 
     def test_at_the_descriptor_limit_it_neither_spins_nor_stays_deaf(self):
         self.ping(first := self.server.connect())
