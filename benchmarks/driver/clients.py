@@ -11,6 +11,7 @@ from benchmarks.driver.results import Load
 from tools.bazel import ROOT
 
 _SECONDS = 2
+_CONNECTIONS = 50
 _KEYS = 100_000
 
 
@@ -22,7 +23,7 @@ def kv(port: int, pipelined: bool) -> Load:
     """As many SETs as GETs. The percentiles are those of the slower command."""
     depth, count = (64, 1_600_000) if pipelined else (1, 150_000)
     address = ["-h", HOST, "-p", str(port)]
-    options = f"--csv -t set,get -c 50 -P {depth} -r {_KEYS} -n {count}".split()
+    options = f"--csv -t set,get -c {_CONNECTIONS} -P {depth} -r {_KEYS} -n {count}".split()
     start = time.monotonic()
     rows = list(csv.DictReader(run_client(["redis-benchmark", *address, *options]).splitlines()))
     seconds = time.monotonic() - start
@@ -50,7 +51,8 @@ def web(port: int, pipelined: bool) -> Load:
     script = ROOT / "benchmarks/peers/wrk.lua"
     url = f"http://{HOST}:{port}/hello"
     depth = "16" if pipelined else "1"
-    output = run_client(["wrk", "-t1", "-c50", f"-d{_SECONDS}s", "-s", script, url, "--", depth])
+    wrk = f"env CONNECTIONS={_CONNECTIONS} wrk -t1 -c{_CONNECTIONS} -d{_SECONDS}s".split()
+    output = run_client([*wrk, "-s", script, url, "--", depth])
     summary = json.loads(output.splitlines()[-1])
     if errors := summary.pop("errors"):
         raise RunError(f"wrk saw {errors} errors")
