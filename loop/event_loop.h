@@ -242,6 +242,7 @@ class EventLoop {
   bool RunInbox(Budget budget);
   void RunTimers(internal::TimerQueue& timers, Budget budget);
   void RunLocalTasks(Budget budget);
+  bool RunRound(uint32_t tasks);
   void RunPacedLocalTasks();
   void RunTailTasks();
   void PublishOutbox();

@@ -36,19 +36,20 @@ class EventLoop::Budget {
       : loop_(loop),
         deadline_(Later(loop.now_, time)),
         tasks_(tasks),
-        until_check_(NextRound()) {}
+        until_check_(TakeRound()) {}
 
   // Charges one task. Returns false if it was the last that the phase may run.
-  bool Spend() {
-    if (--until_check_ != 0) [[likely]] {
-      return true;
-    }
-    until_check_ = NextRound();
+  bool Spend() { return --until_check_ != 0 || NextRound(); }
+
+  // The same by rounds: the tasks that may run before the clock is read.
+  uint32_t round() const { return until_check_; }
+  bool NextRound() {
+    until_check_ = TakeRound();
     return until_check_ != 0 && loop_.RefreshNow() < deadline_;
   }
 
  private:
-  uint32_t NextRound() {
+  uint32_t TakeRound() {
     const uint32_t round = std::min(tasks_, kTasksPerClockRead);
     tasks_ -= round;
     return round;
@@ -93,7 +94,7 @@ void EventLoop::Iterate(bool may_block) {
         task_time, io_time * (100 - options_.io_ratio) / options_.io_ratio);
   }
 
-  const bool ran_tasks = inbox_.pending() && RunInbox({*this, task_time});
+  const bool ran_tasks = inbox_.Ready() && RunInbox({*this, task_time});
   if (!timers_.empty() || !background_timers_.empty()) {
     if (ran_tasks) RefreshNow();
     RunTimers(timers_, {*this, task_time});
@@ -117,11 +118,16 @@ std::span<const Selector::Event> EventLoop::Poll(bool may_block) {
   }
   std::span<const Selector::Event> events;
   const TimePoint deadline = NextDeadline();
-  if (deadline <= now_ || inbox_.pending()) return PollWithoutBlocking();
+  if (deadline <= now_ || inbox_.Ready()) return PollWithoutBlocking();
   if (std::exchange(expects_answer_, false) && Spin(events)) return events;
 
   inbox_.Trim();
-  if (!inbox_.BeginSleep()) return PollWithoutBlocking();
+  if (!inbox_.BeginSleep()) {
+    // A ticket is usually filled within nanoseconds. If not, its holder has
+    // lost its processor, and may need this one.
+    if (!inbox_.Ready()) sched_yield();
+    return PollWithoutBlocking();
+  }
   stats_.sleeps.Add(1);
   if (sleep_observer_ != nullptr) sleep_observer_->OnSleep();
   events = selector_->Poll(deadline == TimePoint::max()
@@ -154,7 +160,7 @@ bool EventLoop::Spin(std::span<const Selector::Event>& events) {
     }
     events = PollWithoutBlocking();
     for (uint32_t i = 0; i < kInboxChecksPerClockRead; ++i) {
-      if (inbox_.pending() || !events.empty()) {
+      if (inbox_.Ready() || !events.empty()) {
         spin_backoff_ = 0;
         return true;
       }
@@ -171,16 +177,7 @@ bool EventLoop::RunInbox(Budget budget) {
   expects_answer_ = true;
   bool ran_tasks = false;
   mailbox::Parcel parcel;
-  // A ticket is usually filled within nanoseconds. If not, its holder has lost
-  // its processor, and may need this one.
-  for (uint32_t tries = 0; !inbox_.Receive(parcel); ++tries) {
-    if (tries == kTasksPerClockRead) {
-      if (!HasLocalTasks()) sched_yield();
-      return false;
-    }
-    RelaxCpu();
-  }
-  do {
+  while (inbox_.Receive(parcel)) {
     stats_.batches.Add(1);
     if (parcel.is_task()) {
       ran_tasks = true;
@@ -193,7 +190,8 @@ bool EventLoop::RunInbox(Budget budget) {
       const mailbox::Cursor mail = parcel.MoveMailTo(local_);
       if (extension_ != nullptr) extension_->OnArrival(mail);
     }
-  } while (budget.Spend() && inbox_.Receive(parcel));
+    if (!budget.Spend()) break;
+  }
   return ran_tasks;
 }
 
@@ -214,28 +212,36 @@ void EventLoop::RunTimers(internal::TimerQueue& timers, Budget budget) {
   }
 }
 
+// Other loops get their mail after each round, and so work meanwhile.
 void EventLoop::RunLocalTasks(Budget budget) {
-  do {
+  while (RunRound(budget.round()) && budget.NextRound()) PublishOutbox();
+}
+
+// Returns false if it ran out of tasks.
+bool EventLoop::RunRound(uint32_t tasks) {
+  for (; tasks > 0; --tasks) {
     try {
-      if (!front_.empty()) {
+      if (!front_.empty()) [[unlikely]] {
         front_.PopFront().Run();
       } else if (!local_.empty()) {
         local_.Pop().Run();
       } else {
-        return;
+        return false;
       }
     } catch (...) {
       ReportException("a local task");
     }
+    activity_.owner.set(0);
     ++tasks_run_;
-  } while (budget.Spend());
+  }
+  return true;
 }
 
 void EventLoop::RunPacedLocalTasks() {
   for (uint32_t tasks = pacer_->PhaseLimit();
        tasks > 0 && !(front_.empty() && local_.empty()); --tasks) {
     pacer_->OnTask(front_.empty() ? local_.front() : front_.front());
-    RunLocalTasks({*this, kForever, 1});
+    RunRound(1);
   }
 }
 

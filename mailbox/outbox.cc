@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "pinwheel/mailbox/prefetch.h"
+
 namespace pinwheel::mailbox {
 
 void* Outbox::AllocateInNewPage(uint32_t inbox, size_t bytes) {
@@ -11,6 +13,8 @@ void* Outbox::AllocateInNewPage(uint32_t inbox, size_t bytes) {
   // is still here for other destinations.
   if (cursors_[inbox].next != nullptr) Publish();
   auto* page = new Page;
+  // Pages come back from their readers, and batches tend to be alike.
+  PrefetchToWrite(page->begin(), last_batch_bytes_);
   batches_.push_back({.inbox = &Inbox::At(inbox), .page = page});
   cursors_[inbox] = {.next = page->begin(), .limit = page->limit()};
   return cursors_[inbox].Take(bytes);
@@ -23,6 +27,7 @@ void Outbox::PublishBatches() {
   std::vector<Parcel> refused;
   for (const Batch& batch : batches_) {
     batch.page->end = std::exchange(cursors_[batch.inbox->index()], {}).next;
+    last_batch_bytes_ = batch.page->end - batch.page->begin();
     if (batch.ticket.refused()) {
       refused.push_back(Parcel::OfMail(batch.page));
     } else {

@@ -69,6 +69,7 @@ class Outbox {
 
   std::vector<Cursor> cursors_;  // By inbox index.
   std::vector<Batch> batches_;
+  size_t last_batch_bytes_ = 0;
   DepthObserver observer_ = nullptr;
   Courier* courier_ = nullptr;
 };

@@ -3,13 +3,15 @@
 #include <cstring>
 #include <utility>
 
+#include "pinwheel/mailbox/prefetch.h"
+
 namespace pinwheel::mailbox {
 
 Parcel Parcel::OfMail(Letter letter) {
   Parcel parcel;
   const EnvelopeType& type = *letter->type;
   if (type.bytes <= kInlineBytes && type.relocate == nullptr) {
-    parcel.inline_bytes_ = type.bytes;
+    parcel.bytes_ = type.bytes;
     letter.MoveTo(parcel.inline_);
   } else {
     parcel.form_ = Form::kLetter;
@@ -27,8 +29,8 @@ Parcel Parcel::OfMail(Page* page) {
       fits &= envelope.type->relocate == nullptr;
     });
   }
+  parcel.bytes_ = bytes;
   if (fits) {
-    parcel.inline_bytes_ = bytes;
     std::memcpy(parcel.inline_, page->begin(), kInlineBytes);
     delete page;
   } else {
@@ -51,12 +53,15 @@ void Parcel::RunTask() {
 
 Cursor Parcel::MoveMailTo(LocalQueue& queue) {
   if (form_ == Form::kPage) {
-    const Cursor mail = {.next = page_->begin(), .limit = page_->end};
+    PrefetchToWrite(page_, 1);
+    PrefetchToRead(page_->begin() + kCacheLine, bytes_);
+    const Cursor mail = {.next = page_->begin(),
+                         .limit = page_->begin() + bytes_};
     queue.Append(page_);
     return mail;
   }
   const size_t bytes =
-      form_ == Form::kLetter ? letter_->envelope.type->bytes : inline_bytes_;
+      form_ == Form::kLetter ? letter_->envelope.type->bytes : bytes_;
   auto* memory = static_cast<std::byte*>(queue.Allocate(bytes));
   if (form_ == Form::kLetter) {
     Letter(letter_).MoveTo(memory);
@@ -70,7 +75,7 @@ void Parcel::Drop() {
   const auto drop = [](Envelope& envelope) { envelope.Drop(); };
   switch (form_) {
     case Form::kInline:
-      ForEachEnvelope(inline_, inline_ + inline_bytes_, drop);
+      ForEachEnvelope(inline_, inline_ + bytes_, drop);
       break;
     case Form::kLetter:
       Letter(letter_).Consume(drop);

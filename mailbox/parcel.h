@@ -16,7 +16,7 @@
 
 namespace pinwheel::mailbox {
 
-class Parcel {
+class alignas(64) Parcel {
  public:
   // A parcel with nothing in it, which only wakes its receiver.
   Parcel() = default;
@@ -43,7 +43,7 @@ class Parcel {
   uint32_t number_ = 0;  // The low half of its ticket.
   Form form_ = Form::kInline;
   bool is_task_ = false;
-  uint8_t inline_bytes_ = 0;
+  uint16_t bytes_ = 0;  // Of its envelopes, unless it points to a letter.
   union {
     Letter::Node* letter_;
     Page* page_;

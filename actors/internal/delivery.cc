@@ -78,9 +78,7 @@ void Deliver(Envelope& mail) {
       site->Uncount(slot);
       activity.cause.set(&type);
       activity.owner.set(id);
-      slot.type.get()->handlers[type.index](slot.actor, mail);
-      activity.owner.set(0);
-      return;
+      return slot.type.get()->handlers[type.index](slot.actor, mail);
     }
   }
   DeliverSlowly(mail);

@@ -64,7 +64,8 @@ struct JobState : ListNode {
 
 // Written by the loop's thread. A watchdog may read the published parts.
 struct Activity {
-  Published<uint64_t> owner;  // An actor's id, or zero.
+  // An actor's id, or zero. The loop clears it after each local task.
+  Published<uint64_t> owner;
   // The envelope that began the work. It means something only with an owner.
   Published<const mailbox::EnvelopeType*> cause;
   JobState* job = nullptr;
