@@ -81,8 +81,9 @@ class ActorBase : internal::Spawner<ActorBase> {
   void Fail(absl::Status error);
 
   // Runs the Task that `make_task` returns beside the actor's mail, beginning
-  // within this call. The callable, and so a lambda's captures, live as long as
-  // the task. An error or exception fails the actor.
+  // within this call, or once the constructor has returned. The callable, and
+  // so a lambda's captures, live as long as the task. An error or exception
+  // fails the actor.
   template <typename F>
   void Start(F make_task) {
     RunAsSelf([&] {

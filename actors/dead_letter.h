@@ -17,7 +17,7 @@ namespace pinwheel {
 struct DeadLetter {
   AnyRef target;             // None, for a reply that came too late.
   std::string_view message;  // The name of its type, which is never freed.
-  absl::Status reason;       // kUnavailable or kResourceExhausted.
+  absl::Status reason;       // As an asker would get it.
 };
 
 // All dead letters of the process, including those for runtimes that have gone.

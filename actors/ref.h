@@ -93,9 +93,10 @@ class Recipient : public AnyRef {
 
   // Never blocks. The message is handled or becomes a dead letter, and a reply
   // is discarded. Only at the hard limit does it throw MailboxOverrun.
-  [[gnu::always_inline]] void Send(M message) const {
+  [[gnu::always_inline]] void Send(M&& message) const {
     internal::SendMail(id(), *type_, internal::Pack(message));
   }
+  [[gnu::always_inline]] void Send(const M& message) const { Send(M(message)); }
   // Ahead of all waiting mail, as EventLoop::Post.
   void SendUrgent(M message) const {
     SendAs(internal::Delivery::kUrgent, message);
@@ -108,9 +109,10 @@ class Recipient : public AnyRef {
   // Leaves the message untouched and fails if the actor has stopped
   // (kUnavailable), or if it or one that it feeds is full (kResourceExhausted).
   absl::Status TrySend(M&& message) const {
-    absl::Status status = internal::ReserveRoom(id());
-    if (status.ok()) SendAs(internal::Delivery::kReserved, message);
-    return status;
+    const internal::ActorId address = internal::ReserveRoom(id());
+    if (address == 0) return internal::WhyNoRoom(id());
+    internal::SendMail(address, *type_, internal::Pack(message));
+    return absl::OkStatus();
   }
   // `co_await` it to wait for room and then send. It gives a Status, which is
   // kUnavailable if the actor has stopped.

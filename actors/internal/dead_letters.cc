@@ -37,6 +37,11 @@ absl::Status Explain(ActorId target, Fate fate) {
   if (fate == Fate::kTooLate) {
     return absl::UnavailableError("the asker no longer waits");
   }
+  if (fate == Fate::kSelfAsk) {
+    return absl::FailedPreconditionError(
+        Describe(target) +
+        " asked itself from a handler, and takes no mail until that ends");
+  }
   return absl::ResourceExhaustedError(Describe(target) + " is overloaded");
 }
 

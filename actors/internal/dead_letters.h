@@ -12,7 +12,7 @@
 
 namespace pinwheel::internal {
 
-enum class Fate : uint8_t { kGone, kFull, kTooLate };
+enum class Fate : uint8_t { kGone, kFull, kTooLate, kSelfAsk };
 
 absl::Status Explain(ActorId target, Fate fate);
 

@@ -24,6 +24,7 @@ bool MustShed(const Slot& slot) {
 
 void Uncount(const Resident& actor, const Envelope& mail) {
   if (!mail.type->counted) return;
+  if (!actor.alive()) return actor.host.stats.taken.Add(1);
   actor.host.Uncount(actor.slot);
   if (actor.slot.congested) ReviewEpisode(actor);
 }
@@ -131,7 +132,7 @@ void UpdateGate(const Resident& actor) {
 
 void Stash(Envelope& mail) {
   const Resident actor = Resident::Current();
-  actor.host.Count(actor.slot);
+  actor.host.Count(actor.id);
   Cell& cell = actor.cell();
   cell.stash.PushBack(WithCurrentTrace(Letter::Take(mail)));
   ++cell.stashed;

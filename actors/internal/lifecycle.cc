@@ -83,6 +83,7 @@ void Vacate(const Resident& actor) {
   const ActorId parent = std::exchange(slot.parent, 0);
   const bool daemon = slot.daemon;
   slot.type.set(nullptr);
+  slot.backlog.set(0);
   slot.phase = Phase::kUnborn;
   slot.pumping = slot.draining = slot.doomed = slot.daemon = false;
   host.station.EraseName(actor.id);
@@ -127,7 +128,12 @@ void Build(const Resident& actor, absl::FunctionRef<ActorBase*()> build) {
     slot.actor = build();
   } catch (...) {
     actor.host.building = 0;
-    return FailOnException(0);
+    FailOnException(0);
+  }
+  if (!actor.host.early_tasks.empty()) {
+    for (const Job job : std::exchange(actor.host.early_tasks, {})) {
+      StartJob(job, JobKind::kTask);
+    }
   }
   const auto start = slot.type.get()->start;
   if (start != nullptr && slot.phase == Phase::kStarting) start(slot.actor);
@@ -156,9 +162,13 @@ void Fail(const Resident& actor, absl::Status error, bool fatal) {
   Record(actor, error);
   RuntimeCore& core = actor.host.core;
   fatal |= actor.slot.phase == Phase::kStarting;
-  if (fatal && !WillRestart(actor) &&
+  if (!WillRestart(actor) &&
       (actor.id == core.root() || actor.slot.parent == core.root())) {
-    core.Shutdown(error);
+    if (fatal) {
+      core.Shutdown(error);
+    } else if (!cell.watchers || cell.watchers->ranks.empty()) {
+      core.NoteUnwatchedFailure(error);
+    }
   }
   BeginStop(actor);
 }

@@ -109,20 +109,16 @@ void SendControl(uint64_t address, F task) {
   SendUncounted(address, mailbox::kTaskType<F>, std::move(task));
 }
 
-enum class Delivery : uint8_t {
-  kOrdinary,
-  kUrgent,
-  kDeferred,
-  kReserved,  // Ordinary, with its room already taken. See pressure.h.
-};
+enum class Delivery : uint8_t { kOrdinary, kUrgent, kDeferred };
 
-// Sends a message in whatever circumstances.
+// Sends a message in whatever circumstances. kIdFlag in its target says that
+// its room has been taken already; see room.h.
 void SendCarefully(Letter mail, Delivery delivery);
 
 template <typename T>
-[[gnu::noinline]] void SendCarefully(ActorId to, const MailType& type, T packed,
-                                     Delivery delivery) {
-  SendCarefully(Letter::Of(type, to, std::move(packed)), delivery);
+[[gnu::noinline]] void SendCarefully(ActorId to, const MailType& type,
+                                     T&& packed, Delivery delivery) {
+  SendCarefully(Letter::Of(type, to, std::forward<T>(packed)), delivery);
 }
 
 // The common case builds the message where its handler will read it.
@@ -138,7 +134,7 @@ template <typename T>
   Envelope& mail = Payload<T>::Build(type, to, std::forward<T>(packed), [&] {
     return site->Allocate(to, Payload<T>::kBytes);
   });
-  if (local && !site->Count(site->station.slot(to))) [[unlikely]] {
+  if (local && !site->Count(to)) [[unlikely]] {
     OnOverLimit(mail);
   }
 }

@@ -44,6 +44,7 @@ void StartJob(Job job, JobKind kind) {
   const Resident actor = Resident::Current();
   Slot& slot = actor.slot;
   if (slot.phase == Phase::kStopping) return Job::Cancel(job.state());
+  if (slot.actor == nullptr) return actor.host.early_tasks.push_back(job);
   Cell& cell = actor.cell();
   Activity& activity = actor.host.activity();
   if (kind == JobKind::kTurn) {

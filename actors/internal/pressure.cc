@@ -104,7 +104,6 @@ void LogOverrun(const std::string& who, uint64_t backlog) {
                    ", and refuses mail until it has caught up"));
 }
 
-// The actor may be one that has gone, with mail still queued for it.
 void BeginEpisode(const Resident& root) {
   if (root.slot.congested) return;
   root.slot.congested = true;
@@ -113,24 +112,24 @@ void BeginEpisode(const Resident& root) {
   root.host.under_pressure = true;
 }
 
-void TurnAway(const Resident& actor, Envelope& mail) {
-  if (actor.slot.overflow.get() == Overflow::kReject && !actor.slot.crowded) {
-    Log(Severity::kWarning, Describe(actor.id) + " is full, and rejects mail");
-    actor.slot.crowded = true;
-    actor.host.crowded.push_back(actor.id);
-  }
+// Returns whether the actor has just passed its limit in this slice.
+bool NoteOnce(const Resident& actor) {
+  if (actor.slot.crowded) return false;
+  actor.slot.crowded = true;
+  actor.host.crowded.push_back(actor.id);
+  return true;
+}
+
+void TurnAway(const Resident& actor, Envelope& mail, Fate fate) {
   Letter refused = Letter::Take(mail);
   mail.type = &kGaps[mail.type->bytes / 8];
   LoopInternals(actor.host.loop).local_queue().Retract(mail);
-  Refuse(actor, std::move(refused), actor.alive() ? Fate::kFull : Fate::kGone);
+  Refuse(actor, std::move(refused), fate);
 }
 
 void NoteCrowding(const Resident& actor) {
   Host& host = actor.host;
-  if (!actor.slot.crowded) {
-    actor.slot.crowded = true;
-    host.crowded.push_back(actor.id);
-  }
+  NoteOnce(actor);
   const uint32_t backlog = actor.slot.backlog.get();
   if (!host.gauge.Exceeds(backlog, host.station.settings)) return;
   BeginEpisode(actor);
@@ -217,8 +216,14 @@ void ClearMark(const Resident& actor) {
 void OnOverLimit(Envelope& mail) {
   const Resident actor(*Host::Current(), mail.target);
   const Overflow policy = actor.slot.overflow.get();
-  if (policy == Overflow::kReject || policy == Overflow::kDropNewest) {
-    TurnAway(actor, mail);
+  if (!actor.alive()) {
+    TurnAway(actor, mail, Fate::kGone);
+  } else if (policy == Overflow::kReject || policy == Overflow::kDropNewest) {
+    if (policy == Overflow::kReject && NoteOnce(actor)) {
+      Log(Severity::kWarning,
+          Describe(actor.id) + " is full, and rejects mail");
+    }
+    TurnAway(actor, mail, Fate::kFull);
   } else {
     NoteCrowding(actor);
   }
@@ -226,7 +231,7 @@ void OnOverLimit(Envelope& mail) {
 
 void AdmitReserved(Host& host, ActorId to) {
   const Resident actor(host, to);
-  if (!host.Count(actor.slot)) NoteCrowding(actor);
+  if (!host.Count(to) && actor.alive()) NoteCrowding(actor);
 }
 
 void AwaitRoom(const Resident& root, ReplyTo waiter) {
@@ -243,7 +248,7 @@ void EndEpisode(const Resident& root) {
   if (!root.slot.congested) return;
   root.slot.congested = false;
   Deactivate(root.id);
-  UpdateGate({root.host, root.host.station.IdAt(SlotOf(root.id))});
+  UpdateGate(root);
   if (root.slot.cell == nullptr) return;
   for (const ReplyTo waiter : std::exchange(root.slot.cell->room_waiters, {})) {
     SendStatus(waiter, absl::OkStatus());
@@ -254,7 +259,7 @@ void ReviewPressure(Host& host) {
   for (const ActorId id : host.crowded) {
     const Resident actor(host, id);
     actor.slot.crowded = false;
-    if (actor.slot.backlog.get() > actor.slot.limit.get() &&
+    if (actor.alive() && actor.slot.backlog.get() > actor.slot.limit.get() &&
         actor.slot.overflow.get() == Overflow::kSlowSenders) {
       BeginEpisode(actor);
     }

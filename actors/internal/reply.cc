@@ -61,10 +61,8 @@ void Question::OnTimer() {
 }
 
 void Question::RefuseSelfAsk() {
-  SendStatus(address(),
-             absl::FailedPreconditionError(absl::StrCat(
-                 Describe(to_), " asked itself ", std::string(type_->name),
-                 " from a handler, and takes no mail until that ends")));
+  ReportDeadLetter(to_, type_->name, Fate::kSelfAsk);
+  SendStatus(address(), Explain(to_, Fate::kSelfAsk));
 }
 
 absl::Status Gone(ActorId id) {

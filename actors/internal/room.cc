@@ -4,6 +4,7 @@
 #include <bit>
 #include <chrono>
 #include <memory>
+#include <vector>
 
 #include "pinwheel/actors/internal/dead_letters.h"
 #include "pinwheel/actors/internal/host.h"
@@ -16,6 +17,7 @@ namespace {
 constexpr Duration kFirstProbeInterval = std::chrono::milliseconds(10);
 constexpr Duration kLastProbeInterval = std::chrono::seconds(1);
 constexpr uint32_t kMaxProbeHops = 4096;
+constexpr uint32_t kMaxProbeBranches = 256;
 // A sender that always finds room still lets its loop do other work.
 constexpr uint32_t kPushesBetweenYields = 1024;
 
@@ -24,9 +26,13 @@ bool IsLocal(ActorId id) {
   return site != nullptr && site->Owns(id);
 }
 
+// On its own loop a message is counted as it is sent, so it needs no flag.
+ActorId ReservedAddress(ActorId to) { return IsLocal(to) ? to : to | kIdFlag; }
+
 // Returns zero once it has taken room, and otherwise what to wait for.
 ActorId TakeRoom(ActorId to) {
   if (const ActorId root = RootBehind(to)) return root;
+  if (AnyPressure() && IsOverrun(to)) return to;
   const Station& station = Station::Of(to);
   const Slot& slot = station.slot(to);
   std::atomic<uint32_t>& in_flight = station.extras(to).in_flight;
@@ -50,13 +56,30 @@ struct Probe {
     if (std::has_single_bit(hops)) landmark = actor.id;
     if (actor.slot.busy) {
       const ActorId next = actor.cell().turn->current_wait().whom;
-      if (next != 0) Visit(next, *this);
+      next != 0 ? Visit(next, *this) : FollowTasks(actor.cell());
     } else if (actor.slot.phase == Phase::kDormant) {
       Visit(actor.slot.parent,
             [probe = *this, child = actor.id](const Resident& parent) {
               probe.FollowStart(parent, child);
             });
     }
+  }
+
+  // A handler that waits for no actor may be waiting for its own tasks. That is
+  // a guess, so only a repeated probe makes it, and senders merely trickle.
+  void FollowTasks(const Cell& cell) {
+    if (!repeated) return;
+    std::vector<ActorId> awaited;
+    for (const JobState* job = cell.jobs.front();
+         job != nullptr && awaited.size() < branches;
+         job = cell.jobs.After(*job)) {
+      const ActorId whom = job->current_wait().whom;
+      if (whom != 0 && std::ranges::count(awaited, whom) == 0) {
+        awaited.push_back(whom);
+      }
+    }
+    if (!awaited.empty()) branches /= awaited.size();
+    for (const ActorId whom : awaited) Visit(whom, *this);
   }
 
   // A dormant actor waits for an elder sibling to start, and that in turn for
@@ -83,15 +106,19 @@ struct Probe {
   bool repeated;
   uint32_t hops = 0;
   ActorId landmark = 0;
+  uint32_t branches = kMaxProbeBranches;  // Its share of them.
 };
 
 }  // namespace
 
-absl::Status ReserveRoom(ActorId to) {
+ActorId ReserveRoom(ActorId to) {
+  return IsAlive(to) && TakeRoom(to) == 0 ? ReservedAddress(to) : 0;
+}
+
+absl::Status WhyNoRoom(ActorId to) {
   if (!IsAlive(to)) return Gone(to);
-  const ActorId obstacle = TakeRoom(to);
-  if (obstacle == 0) return absl::OkStatus();
-  return Explain(SlotOf(obstacle) == 0 ? to : obstacle, Fate::kFull);
+  const ActorId root = RootBehind(to);
+  return Explain(SlotOf(root) == 0 ? to : root, Fate::kFull);
 }
 
 // A root that has gone, or stands for a loop, answers by dropping the duty.
@@ -125,7 +152,8 @@ bool PushBase::await_ready() {
   if (obstacle_ != 0) return false;
   Host* host = Host::Current();
   if (host == nullptr || ++host->pushes % kPushesBetweenYields != 0) {
-    return reserved_ = true;
+    reserved_ = ReservedAddress(to_);
+    return true;
   }
   // A wait may be cancelled, so it must hold nothing.
   if (!IsLocal(to_)) ReleaseReservation(to_);
@@ -140,12 +168,10 @@ void PushBase::await_suspend(std::coroutine_handle<> handle) {
           job != nullptr && job->exclusive);
 }
 
-absl::Status PushBase::Finish() {
-  if (reserved_) return absl::OkStatus();
-  if (!IsAlive(to_)) return Gone(to_);
-  if (IsOverrun(to_)) return Explain(to_, Fate::kFull);
+ActorId PushBase::ForceRoom() const {
+  if (!IsAlive(to_) || IsOverrun(to_)) return 0;
   if (!IsLocal(to_)) ++Station::Of(to_).extras(to_).in_flight;
-  return absl::OkStatus();
+  return to_ | kIdFlag;
 }
 
 }  // namespace pinwheel::internal

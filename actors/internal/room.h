@@ -14,8 +14,10 @@
 
 namespace pinwheel::internal {
 
-// Any thread. On success the caller owes one send with Delivery::kReserved.
-absl::Status ReserveRoom(ActorId to);
+// Any thread. Takes room for one message, and returns the address to which the
+// caller must then send it, or zero if there is none.
+ActorId ReserveRoom(ActorId to);
+absl::Status WhyNoRoom(ActorId to);
 
 // Waits until a congested actor or loop has caught up, or until waiting turns
 // out to close a cycle.
@@ -50,17 +52,17 @@ class PushBase : RoomWait {
   explicit PushBase(ActorId to) : to_(to) {}
   ~PushBase() = default;
 
-  // Whether the message is to be sent now. One that has waited goes even if
-  // others have filled the mailbox again, so no sender starves.
-  absl::Status Finish();
+  // Returns the address for the message, or zero. One that has waited goes even
+  // if others have filled the mailbox again, so no sender starves.
+  ActorId ForceRoom() const;
 
   ActorId to_;
+  ActorId reserved_ = 0;
 
  private:
   void OnRoom() final { waiter_.Resume(); }
 
   ActorId obstacle_ = 0;
-  bool reserved_ = false;
   Waiter waiter_;
 };
 
@@ -73,11 +75,14 @@ class [[nodiscard]] PushAwaiter final : public PushBase {
       : PushAwaiter(other.to_, other.type_, std::move(other.message_)) {}
 
   absl::Status await_resume() {
-    absl::Status status = Finish();
-    if (status.ok()) {
-      SendCarefully(to_, type_, Pack(message_), Delivery::kReserved);
+    if (reserved_ != 0) {
+      SendMail(reserved_, type_, Pack(message_));
+    } else if (const ActorId address = ForceRoom()) {
+      SendCarefully(address, type_, Pack(message_), Delivery::kOrdinary);
+    } else {
+      return WhyNoRoom(to_);
     }
-    return status;
+    return absl::OkStatus();
   }
 
  private:

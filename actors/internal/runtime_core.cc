@@ -135,11 +135,19 @@ void RuntimeCore::ShutdownOnSignals() {
   if (!signals_) signals_.emplace();
 }
 
+void RuntimeCore::NoteUnwatchedFailure(const absl::Status& error) {
+  const std::lock_guard lock(mutex_);
+  unwatched_failure_.Update(error);
+}
+
 void RuntimeCore::EndIfIdle() {
+  if (!ends_when_idle_ || shutting_down_) return;
   const std::optional<Resident> root = Resident::Find(root_);
-  if (ends_when_idle_ && root && root->cell().children.only_daemons()) {
-    Shutdown(absl::OkStatus());
-  }
+  if (!root || !root->cell().children.only_daemons()) return;
+  std::unique_lock lock(mutex_);
+  const absl::Status reason = unwatched_failure_;
+  lock.unlock();
+  Shutdown(reason);
 }
 
 bool RuntimeCore::ShouldShutDown() {

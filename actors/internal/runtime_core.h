@@ -44,6 +44,10 @@ class RuntimeCore {
   // Whether Wait has left a thread running.
   bool abandoned() const { return abandoned_; }
 
+  // If the run ends for lack of actors, the first of these is its result.
+  void NoteUnwatchedFailure(const absl::Status& error);
+  bool closing() const { return closing_ != 0; }
+
   // On the root's loop: a top-level actor has gone.
   void EndIfIdle();
   void StopLoops();
@@ -81,6 +85,7 @@ class RuntimeCore {
   std::mutex mutex_;  // Guards the rest.
   std::optional<SignalCatcher> signals_;
   absl::Status error_;
+  absl::Status unwatched_failure_;
   std::vector<bool> responsive_;  // By position: the loop has begun to close.
   std::vector<std::string> stuck_;
   size_t stuck_count_ = 0;

@@ -32,11 +32,12 @@ Envelope& Enqueue(Site& site, Letter letter) {
 }
 
 void SendWithin(Host& host, Letter mail, Delivery delivery) {
+  if ((mail->target & kIdFlag) != 0) {
+    mail->target &= ~kIdFlag;
+    return AdmitReserved(host, Enqueue(host, std::move(mail)).target);
+  }
   if (delivery == Delivery::kOrdinary) {
     return host.Admit(Enqueue(host, std::move(mail)));
-  }
-  if (delivery == Delivery::kReserved) {
-    return AdmitReserved(host, Enqueue(host, std::move(mail)).target);
   }
   host.Admit(*mail);
   if (!mail->type->counted) return;  // It was turned away.
@@ -48,10 +49,7 @@ void SendWithin(Host& host, Letter mail, Delivery delivery) {
 }
 
 void SendAcross(Letter mail, Delivery delivery) {
-  if (delivery == Delivery::kReserved) mail->target |= kIdFlag;
-  if (delivery == Delivery::kReserved || delivery == Delivery::kOrdinary) {
-    return SendLetter(std::move(mail));
-  }
+  if (delivery == Delivery::kOrdinary) return SendLetter(std::move(mail));
   // A task runs on arrival, where mail would join the back of the queue.
   const ActorId to = mail->target;
   SendParcel(to, Parcel::OfTask(Letter::OfTask(
@@ -95,11 +93,12 @@ void SendLetter(Letter letter) {
 }
 
 void SendCarefully(Letter mail, Delivery delivery) {
-  const ActorId to = mail->target;
+  const ActorId to = mail->target & ~kIdFlag;
+  const bool reserved = mail->target != to;
   if (to == 0) return Bury(std::move(mail), Fate::kGone);
   Host* host = Host::Current();
   if (AnyPressure()) {
-    if (delivery != Delivery::kReserved && IsOverrun(to)) {
+    if (!reserved && IsOverrun(to)) {
       return RefuseOverrun(host, std::move(mail));
     }
     if (host != nullptr) InheritPressure(*host, to);

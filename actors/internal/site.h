@@ -14,7 +14,7 @@
 
 namespace pinwheel::internal {
 
-// Applies the target's policy to a message that has put it over its limit.
+// Sees to a message for which Site::Count has returned false.
 void OnOverLimit(mailbox::Envelope& mail);
 
 class Site {
@@ -35,11 +35,16 @@ class Site {
                          : queues.outbox().Allocate(LoopOf(address), bytes);
   }
 
-  // Adds a message to a backlog. Returns whether that is within its limit.
-  bool Count(Slot& slot) {
+  // Adds a message to a backlog. Returns false if that is over its limit, or if
+  // the actor has gone.
+  bool Count(ActorId to) {
+    stats.queued.Add(1);
+    Slot& slot = station.slot(to);
+    if (!slot.Holds(to)) [[unlikely]] {
+      return false;
+    }
     const uint32_t backlog = slot.backlog.get() + 1;
     slot.backlog.set(backlog);
-    stats.queued.Add(1);
     return backlog <= slot.limit.get();
   }
   void Uncount(Slot& slot) {
@@ -48,7 +53,7 @@ class Site {
   }
   // Counts a message that has reached this loop, which may turn it away.
   void Admit(mailbox::Envelope& mail) {
-    if (!Count(station.slot(mail.target))) [[unlikely]] {
+    if (!Count(mail.target)) [[unlikely]] {
       OnOverLimit(mail);
     }
   }

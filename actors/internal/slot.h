@@ -55,8 +55,7 @@ struct Slot {
   // The low half of the actor's id, plus kDetour whenever mail needs more than
   // a call of its handler. So delivery makes one comparison.
   Published<uint32_t> tag;
-  // Messages on this loop that are addressed to the slot, whatever their
-  // generation.
+  // The actor's messages that are queued, parked or stashed on its loop.
   Published<uint32_t> backlog;
   Published<uint32_t> limit;
   Published<Overflow> overflow;

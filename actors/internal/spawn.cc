@@ -76,7 +76,8 @@ Birth PlanBirth(RuntimeCore& core, ActorId parent, const ActorClass& type,
                 const SpawnOptions* options) {
   Host* caller = CallerIn(core);
   const bool top_level = parent == core.root();
-  if (!top_level && caller->station.slot(parent).phase == Phase::kStopping) {
+  if (top_level ? core.closing()
+                : caller->station.slot(parent).phase == Phase::kStopping) {
     return {};
   }
   const int usual = top_level ? kAnyLoop : kCallersLoop;

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "pinwheel/mailbox/inbox.h"
 
 namespace pinwheel::internal {
 namespace {
@@ -17,8 +16,6 @@ namespace {
 constexpr uint32_t kLastGeneration = GenerationOf(kGenerationMask);
 
 constinit std::mutex creation_mutex;
-constinit std::array<std::atomic<Station*>, mailbox::Inbox::kMaxInboxes>
-    stations = {};
 
 void MoveLast(size_t count, std::vector<ActorId>& from,
               std::vector<ActorId>& to) {
@@ -29,19 +26,15 @@ void MoveLast(size_t count, std::vector<ActorId>& from,
 
 }  // namespace
 
-Station& Station::At(uint32_t index) {
-  if (Station* station = stations[index].load(std::memory_order_acquire)) {
-    return *station;
-  }
+Station& Station::Create(uint32_t index) {
   const std::lock_guard lock(creation_mutex);
-  if (stations[index] == nullptr) stations[index] = new Station(index);
-  return *stations[index];
+  if (stations_[index] == nullptr) stations_[index] = new Station(index);
+  return *stations_[index];
 }
 
 Station::Station(uint32_t index) : index_(index) {
   AddChunkFor(0);
   slot(0).tag.set(kLastGeneration | Slot::kDetour);
-  slot(0).limit.set(UINT32_MAX);
 }
 
 // Mapped directly, so that the parts which are never written take no memory.
@@ -92,7 +85,6 @@ ActorId Station::Retire(ActorId id) {
 
 void Station::Reset() {
   const std::lock_guard lock(mutex_);
-  slot(0).backlog.set(0);
   for (; end_ > 1; --end_) {
     const ActorId id = IdAt(end_ - 1);
     Retire(id);

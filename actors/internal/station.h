@@ -19,6 +19,7 @@
 #include "pinwheel/actors/internal/id.h"
 #include "pinwheel/actors/internal/slot.h"
 #include "pinwheel/loop/internal/handle_table.h"
+#include "pinwheel/mailbox/inbox.h"
 
 namespace pinwheel {
 
@@ -39,7 +40,10 @@ class Station {
     Published<LoopDriver*> driver;  // Null for threads.
   };
 
-  static Station& At(uint32_t index);
+  static Station& At(uint32_t index) {
+    Station* station = stations_[index].load(std::memory_order_acquire);
+    return station != nullptr ? *station : Create(index);
+  }
   static Station& Of(uint64_t address) { return At(LoopOf(address)); }
 
   // Slot zero holds no actor, and stands for the loop as a whole.
@@ -77,6 +81,7 @@ class Station {
     SlotExtras extras[kChunkSlots];
   };
 
+  static Station& Create(uint32_t index);
   explicit Station(uint32_t index);
 
   static uint32_t Offset(ActorId id) { return SlotOf(id) % kChunkSlots; }
@@ -84,6 +89,10 @@ class Station {
     return *chunks_[SlotOf(id) / kChunkSlots];
   }
   void AddChunkFor(uint32_t slot_index);
+
+  static inline constinit std::array<std::atomic<Station*>,
+                                     mailbox::Inbox::kMaxInboxes>
+      stations_ = {};
 
   // An entry is written before any id in its chunk is issued.
   std::array<Chunk*, kMaxSlots / kChunkSlots> chunks_ = {};

@@ -45,6 +45,7 @@ Letter WithCurrentTrace(Letter mail) {
       loop != nullptr ? LoopInternals(*loop).activity().trace : nullptr;
   if (trace == nullptr) return mail;
   const ActorId to = mail->target;
+  mail->target &= ~kIdFlag;  // Only the wrapper holds a reservation.
   return Letter::Of(kTraced, to, Traced{std::move(mail), *trace});
 }
 

@@ -188,6 +188,36 @@ TEST_F(PressureTest, ACycleOfWaitingSendersDoesNotDeadlock) {
   }
 }
 
+TEST_F(PressureTest, ACycleThroughTheActorsOwnTasksDoesNotDeadlock) {
+  const std::array pair = {On(0), On(1)};
+  for (size_t i = 0; i < 2; ++i) {
+    pair[i].Send(Await{[other = pair[1 - i]](Puppet& self) -> Task<> {
+      self.Run([&]() -> Task<> {
+        co_await Sleep(1ms);
+        for (int item = 0; item < 20; ++item) {
+          EXPECT_TRUE((co_await other.Push(Echo{})).ok());
+        }
+        self.gate.Set();
+      });
+      co_await self.gate.Wait();
+      Note("done");
+    }});
+  }
+  EXPECT_EQ(journal.Take(2).size(), 2U);
+}
+
+TEST_F(PressureTest, MailForTheDeadTakesNoRoomFromTheNextActorInTheirSlot) {
+  AwaitIn(On(0), [](Puppet& self) -> Task<> {
+    const Ref<Play> old = self.Spawn<Puppet>();
+    old.Stop();
+    EXPECT_TRUE((co_await old.Stopped()).ok());
+    const Ref<Play> fresh = self.Spawn<Puppet>(
+        {.mailbox_limit = 4, .overflow = Overflow::kDropNewest});
+    for (int i = 0; i < 4; ++i) old.Send(Echo{});
+    EXPECT_TRUE((co_await fresh.Ask(Echo{}, kLong)).ok());
+  });
+}
+
 TEST_F(PressureTest, AnActorCanPushToItselfAndToOneThatIsFullOfStash) {
   const Ref<Play> deaf = On(1);
   In(deaf, [](Puppet& self) { self.listening = false; });

@@ -129,8 +129,21 @@ TEST_F(SupervisionTest, ATopLevelActorThatCannotStartEndsTheRun) {
   EXPECT_EQ(runtime_.Wait(), absl::NotFoundError("no file"));
 }
 
+TEST_F(SupervisionTest, ARunThatAnUnwatchedFailureEmptiesEndsWithIt) {
+  parent_.Send(Crash{"unwatched"});
+  expected_end_ = Code::kDataLoss;
+  EXPECT_EQ(runtime_.Wait(), absl::DataLossError("unwatched"));
+  EXPECT_FALSE(runtime_.Spawn<Puppet>().alive());
+}
+
 struct Stillborn : Actor<> {
-  Stillborn() { throw std::runtime_error("in the constructor"); }
+  Stillborn() {
+    Start([]() -> Task<> {
+      ADD_FAILURE() << "a task began without its actor";
+      co_return;
+    });
+    throw std::runtime_error("in the constructor");
+  }
 };
 
 TEST_F(SupervisionTest, TheRootSupervisesAndItsBudgetEndsTheRun) {

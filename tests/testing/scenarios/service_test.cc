@@ -104,7 +104,8 @@ struct Service {
 
   // Both runs end, and leave no socket or timer.
   void Finish(Simulation& sim) {
-    EXPECT_EQ(client.Wait(), absl::OkStatus());
+    const absl::Status calls = client.Wait();
+    EXPECT_EQ(calls.ok(), tally.closed_in_order == kCallers) << calls;
     server.Shutdown();
     EXPECT_EQ(server.Wait(), absl::OkStatus());
     sim.ExpectNothingLeft();
