@@ -34,8 +34,15 @@ void DropReply(Envelope& reply) {
   ReplyTypeOf(reply).destroy(reply);
 }
 
+// The receiver gets an error that it shares with no other thread. Copies count
+// their references inside abseil, where ThreadSanitizer cannot see the order.
 void SendStatus(ReplyTo to, absl::Status status) {
-  SendReply(to, std::move(status));
+  if (to == 0) return;
+  absl::Status own(status.code(), status.message());
+  status.ForEachPayload([&](absl::string_view type, const absl::Cord& payload) {
+    own.SetPayload(type, payload);
+  });
+  SendReply(to, std::move(own));
 }
 
 void ReplyDuty::Abandon(ReplyTo to) {
