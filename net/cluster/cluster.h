@@ -82,7 +82,7 @@ class Cluster {
   // These three give what this node last heard from the store.
 
   // OK while the node holds a lease, and otherwise the reason why not.
-  absl::Status status() const { return state_->roster()->trouble; }
+  absl::Status status() const { return state_->roster()->status(); }
   // The sorted addresses of the nodes that are alive.
   std::vector<std::string> Members() const {
     return state_->roster()->Members();

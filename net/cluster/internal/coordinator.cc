@@ -59,8 +59,8 @@ Task<> Coordinator::OnDrain() {
 }
 
 void Coordinator::OnStop(const absl::Status& /*reason*/) {
-  cluster_->Publish(std::make_shared<Roster>(Roster{
-      .trouble = absl::UnavailableError("this node has left the cluster")}));
+  cluster_->Publish(std::make_shared<Roster>(
+      Roster{.trouble = "this node has left the cluster"}));
 }
 
 Task<> Coordinator::Live() {
@@ -159,11 +159,11 @@ void Coordinator::SetTrouble(const absl::Status& cause) {
         was_well ? std::string(trouble_.message())
                  : absl::StrCat("node ", address, " is in the cluster"));
   }
-  if (trouble_ != roster_->trouble) Publish(*roster_);
+  if (trouble_ != roster_->status()) Publish(*roster_);
 }
 
 void Coordinator::Publish(Roster roster) {
-  roster.trouble = trouble_;
+  roster.trouble = std::string(trouble_.message());
   const SharedRoster old =
       std::exchange(roster_, std::make_shared<Roster>(std::move(roster)));
   cluster_->Publish(roster_);

@@ -65,8 +65,13 @@ struct Roster {
   // The nodes' addresses, sorted.
   std::vector<std::string> Members() const;
 
+  // OK unless there is trouble.
+  absl::Status status() const {
+    return trouble.empty() ? absl::OkStatus() : absl::UnavailableError(trouble);
+  }
+
   // Why the node has no place in the cluster just now.
-  absl::Status trouble;
+  std::string trouble;
   Revision revision = 0;
   std::vector<Claimant> nodes;
   std::map<std::string, Kind, std::less<>> kinds;

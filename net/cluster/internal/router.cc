@@ -88,8 +88,8 @@ absl::Status ShardRouterBase::Admit(const std::string& key,
         "the key has ", key.size(), " bytes and the message ", size,
         "; the limits are ", kMaxKeyBytes, " and ", kMaxBodyBytes));
   }
-  if (outgoing.settle != nullptr && !roster_->trouble.ok()) {
-    return roster_->trouble;
+  if (outgoing.settle != nullptr && !roster_->trouble.empty()) {
+    return roster_->status();
   }
   try {
     if (budget_->exhausted()) throttle_.Send(Hold{});
@@ -136,7 +136,7 @@ void ShardRouterBase::Pump(Shard& shard) {
 
 // Points the shard at its owner, over an open link.
 absl::Status ShardRouterBase::Connect(Shard& shard) {
-  if (!roster_->trouble.ok()) return roster_->trouble;
+  if (!roster_->trouble.empty()) return roster_->status();
   const Claimant& owner = OwnerOf(shard);
   const bool same = owner.since == shard.token && shard.link != nullptr;
   if (owner.since == 0 || owner.since == shard.refused_token ||
@@ -197,7 +197,7 @@ void ShardRouterBase::Block(Shard& shard, absl::Status obstacle) {
   const TimePoint now = loop().Now();
   if (shard.obstacle.ok()) shard.blocked_since = now;
   shard.obstacle = std::move(obstacle);
-  const bool trouble = !roster_->trouble.ok();
+  const bool trouble = !roster_->trouble.empty();
   const bool hopeless =
       draining_ && (trouble || roster_->Of(kind_).hosts.empty());
   for (auto next = shard.waiting.begin(); next != shard.waiting.end();) {
