@@ -2,7 +2,6 @@
 
 import os
 import random
-import resource
 import socket
 import struct
 import subprocess
@@ -15,9 +14,9 @@ from tests.support.servers import PATIENCE, Server, read_exactly, read_to_end
 MIB = 1 << 20
 
 
-def run(program, *flags, **options):
+def run(program, *flags):
     words = [os.environ[program], *flags]
-    return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE, **options)
+    return subprocess.run(words, capture_output=True, text=True, timeout=PATIENCE)
 
 
 class EchoTest(unittest.TestCase):
@@ -40,14 +39,6 @@ class EchoTest(unittest.TestCase):
                 done = run("ECHO", flag)
                 self.assertEqual((done.returncode, done.stdout), (1, ""), flag)
                 self.assertIn(message, done.stderr)
-
-    def test_more_loops_than_descriptors_is_an_error_and_no_crash(self):
-        def limit():
-            resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
-
-        done = run("ECHO", "--loops=50", preexec_fn=limit)
-        self.assertEqual(done.returncode, 1)
-        self.assertIn("Too many open files", done.stderr)
 
 
 class ProxyTest(unittest.TestCase):

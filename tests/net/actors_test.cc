@@ -1,8 +1,10 @@
 // Network actors on real threads, against plain sockets.
 
 #include <atomic>
+#include <cerrno>
 #include <future>
 #include <mutex>
+#include <system_error>
 #include <thread>
 
 #include "gmock/gmock.h"
@@ -412,6 +414,18 @@ TEST_F(NetActorsTest, AClientStopsOrDrainsInEveryState) {
       if (server.fd() >= 0) EXPECT_EQ(server.ReadToEnd(), "");
     }
   }
+}
+
+TEST(RuntimeAtTheDescriptorLimit, ThrowsIfALaterLoopCannotBeMade) {
+  struct ScarcePlatform : Platform {
+    std::unique_ptr<Selector> NewSelector() override {
+      if (left-- == 0) throw std::system_error(EMFILE, std::generic_category());
+      return Platform::NewSelector();
+    }
+    int left = 2;
+  } platform;
+  EXPECT_THROW(Runtime({.loops = 3, .loop = {.platform = &platform}}),
+               std::system_error);
 }
 
 class Mirror : public UdpActor<> {
