@@ -207,7 +207,7 @@ TEST(Messaging, EveryAskEndsOnceWithTheRightStatus) {
     Office office = {sim};
     Runtime runtime =
         sim.NewRuntime({.loops = kLoops, .supervision = {.max_restarts = 100}});
-    std::vector<AnyRef> everyone;
+    std::deque<AnyRef> everyone;
     for (int i = 0; i < 2; ++i) {
       everyone.push_back(
           office.servers.emplace_back(runtime.Supervise<ServerActor>(
