@@ -3,7 +3,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "gtest/gtest.h"
 
@@ -52,12 +51,7 @@ uint64_t Simulation::Random(uint64_t bound) {
 }
 
 std::string Simulation::History() const {
-  std::string lines;
-  for (const auto& [time, text] : scheduler_.history()) {
-    absl::StrAppendFormat(&lines, "%12.6fs  %s\n",
-                          std::chrono::duration<double>(time).count(), text);
-  }
-  return lines;
+  return absl::StrJoin(history_lines(), "");
 }
 
 std::vector<std::string> Simulation::Leftovers() {

@@ -15,6 +15,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <list>
 #include <string>
 #include <string_view>
@@ -78,9 +79,13 @@ class Simulation {
   uint64_t Random(uint64_t bound);
 
   // Adds a line of the test's own to the history.
-  void Note(std::string text) { scheduler_.Record(std::move(text)); }
+  void Note(const std::string& text) { scheduler_.Record(text); }
   // The last messages, packets, faults and log lines, one a line.
   std::string History() const;
+  // The same lines, each with its line break.
+  const std::deque<std::string>& history_lines() const {
+    return scheduler_.history();
+  }
   // Every line that has been logged.
   const std::vector<std::string>& log() const { return log_; }
 

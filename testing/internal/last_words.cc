@@ -26,8 +26,7 @@ void Print(const char* text, size_t size) {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text, size);
 }
 
-// The seed goes first, and with no allocation. The history needs the heap,
-// which may be broken or locked, so an alarm ends the attempt if it hangs.
+// It allocates nothing, since the heap may be broken or locked.
 void Speak() {
   const Simulation* sim = running.exchange(nullptr);
   if (sim == nullptr) return;
@@ -36,10 +35,9 @@ void Speak() {
                              "seed %1$d died; replay it with "
                              "PINWHEEL_SEED=%1$d\nThe last events:\n",
                              sim->seed()));
-  alarm(10);
-  const std::string history = sim->History();
-  Print(history.data(), history.size());
-  alarm(0);
+  for (const std::string& event : sim->history_lines()) {
+    Print(event.data(), event.size());
+  }
 }
 
 void RestoreActions() {

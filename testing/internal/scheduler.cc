@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_format.h"
 #include "gtest/gtest.h"
 #include "pinwheel/loop/log.h"
 
@@ -147,8 +148,9 @@ void Scheduler::StepOneReady() {
   (*chosen)->thread->Step();
 }
 
-void Scheduler::Record(std::string text) {
-  history_.push_back({.time = now_ - kStart, .text = std::move(text)});
+void Scheduler::Record(const std::string& text) {
+  const std::chrono::duration<double> time = now_ - kStart;
+  history_.push_back(absl::StrFormat("%12.6fs  %s\n", time.count(), text));
   if (history_.size() > options_.history) history_.pop_front();
 }
 

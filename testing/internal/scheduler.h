@@ -37,12 +37,6 @@ class Scheduler final : Thread {
  public:
   using Event = absl::AnyInvocable<void()>;
 
-  // One line of the history.
-  struct Note {
-    Duration time;
-    std::string text;
-  };
-
   static constexpr TimePoint kStart{std::chrono::hours(24)};
 
   Scheduler(uint64_t seed, const SimulationOptions& options);
@@ -67,8 +61,8 @@ class Scheduler final : Thread {
   // Takes a seeded number of steps, often none, and leaves the clock alone.
   void RunBriefly();
 
-  void Record(std::string text);
-  const std::deque<Note>& history() const { return history_; }
+  void Record(const std::string& text);
+  const std::deque<std::string>& history() const { return history_; }
 
  private:
   struct Runner {
@@ -105,7 +99,7 @@ class Scheduler final : Thread {
   std::vector<Runner> runners_;
   std::vector<Runner*> ready_;
   std::multimap<TimePoint, Event> events_;
-  std::deque<Note> history_;
+  std::deque<std::string> history_;
 };
 
 }  // namespace pinwheel::internal::sim
