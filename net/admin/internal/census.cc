@@ -98,12 +98,19 @@ Task<Census<ActorInfo>> PageOfActors(const Runtime& runtime, CensusCursor from,
 
 Task<Census<ActorInfo>> TopActors(const Runtime& runtime, Rank rank,
                                   size_t limit) {
-  return Walk(runtime, {}, [rank, limit](Census<ActorInfo>& census) {
-    // Equals are in the order of the tables, so that a list holds still.
-    KeepGreatest(census.found, limit, [rank](const ActorInfo& actor) {
-      return std::pair(rank(actor), ~actor.ref.id());
-    });
-  });
+  // Equals are in the order of the tables, so that a list holds still.
+  const auto key = [rank](const ActorInfo& actor) {
+    return std::pair(rank(actor), ~actor.ref.id());
+  };
+  Census<ActorInfo> top =
+      co_await Walk(runtime, {}, [&](Census<ActorInfo>& census) {
+        // Sorting after every visit would cost `limit` times the number of
+        // visits.
+        if (census.found.size() >= 2 * limit)
+          KeepGreatest(census.found, limit, key);
+      });
+  KeepGreatest(top.found, limit, key);
+  co_return top;
 }
 
 Task<Census<FailureInfo>> LatestFailures(const Runtime& runtime, size_t limit) {
