@@ -10,7 +10,7 @@ from benchmarks.driver.processes import HOST, RunError, run_client
 from benchmarks.driver.results import Load
 from tools.bazel import ROOT
 
-_SECONDS = 2
+_SECONDS = 1
 _CONNECTIONS = 50
 _KEYS = 100_000
 
@@ -21,7 +21,7 @@ def echo(client: Path, port: int) -> Load:
 
 def kv(port: int, pipelined: bool) -> Load:
     """As many SETs as GETs. The percentiles are those of the slower command."""
-    depth, count = (64, 1_600_000) if pipelined else (1, 150_000)
+    depth, count = (64, 1_280_000) if pipelined else (1, 80_000)
     address = ["-h", HOST, "-p", str(port)]
     options = f"--csv -t set,get -c {_CONNECTIONS} -P {depth} -r {_KEYS} -n {count}".split()
     start = time.monotonic()

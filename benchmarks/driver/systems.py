@@ -1,6 +1,9 @@
 """How each system runs each workload, and what must be installed and built first."""
 
+import atexit
+import functools
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -51,14 +54,20 @@ def _actor_peer(name: str, *packages: str) -> Runner:
     return Runner(measure, (label,), packages)
 
 
+@functools.cache
+def _erlang_modules() -> Path:
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    run(["erlc", "-Werror", "-o", folder, *_PEERS.glob("*.erl")])
+    return folder
+
+
 def _erlang(case: Case, _: Programs) -> Sample:
-    module = "remote" if case.name == "remote" else "actors"
     with tempfile.TemporaryDirectory() as folder:
-        run(["erlc", "-Werror", "-o", folder, _PEERS / f"{module}.erl"])
         # The home holds the cookie that the two nodes share.
         erl: Command = ["env", f"HOME={folder}", "ERL_CRASH_DUMP_SECONDS=0", "erl", "-noinput"]
-        erl += ["-pa", folder, "+S", f"{case.loops}:{case.loops}", "+P", "2000000"]
-        if module == "actors":
+        erl += ["-pa", _erlang_modules(), "+S", f"{case.loops}:{case.loops}", "+P", "2000000"]
+        if case.name != "remote":
             return Sample(float(run([*erl, "-run", "actors", "main", case.name])))
 
         # With the port given to both nodes, no port mapper has to run.

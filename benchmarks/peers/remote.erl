@@ -4,7 +4,7 @@
 -export([main/1, mirror/0]).
 
 -define(IN_FLIGHT, 10000).
--define(ASKS_EACH, 100).
+-define(ASKS_EACH, 30).
 -define(DEADLINE_MS, 30000).
 
 main([Node]) ->
