@@ -94,7 +94,7 @@ void EventLoop::Iterate(bool may_block) {
         task_time, io_time * (100 - options_.io_ratio) / options_.io_ratio);
   }
 
-  const bool ran_tasks = inbox_.Ready() && RunInbox({*this, task_time});
+  const bool ran_tasks = inbox_.pending() && RunInbox({*this, task_time});
   if (!timers_.empty() || !background_timers_.empty()) {
     if (ran_tasks) RefreshNow();
     RunTimers(timers_, {*this, task_time});
@@ -118,16 +118,11 @@ std::span<const Selector::Event> EventLoop::Poll(bool may_block) {
   }
   std::span<const Selector::Event> events;
   const TimePoint deadline = NextDeadline();
-  if (deadline <= now_ || inbox_.Ready()) return PollWithoutBlocking();
+  if (deadline <= now_ || inbox_.pending()) return PollWithoutBlocking();
   if (std::exchange(expects_answer_, false) && Spin(events)) return events;
 
   inbox_.Trim();
-  if (!inbox_.BeginSleep()) {
-    // A ticket is usually filled within nanoseconds. If not, its holder has
-    // lost its processor, and may need this one.
-    if (!inbox_.Ready()) sched_yield();
-    return PollWithoutBlocking();
-  }
+  if (!inbox_.BeginSleep()) return PollWithoutBlocking();
   stats_.sleeps.Add(1);
   if (sleep_observer_ != nullptr) sleep_observer_->OnSleep();
   events = selector_->Poll(deadline == TimePoint::max()
@@ -160,7 +155,7 @@ bool EventLoop::Spin(std::span<const Selector::Event>& events) {
     }
     events = PollWithoutBlocking();
     for (uint32_t i = 0; i < kInboxChecksPerClockRead; ++i) {
-      if (inbox_.Ready() || !events.empty()) {
+      if (inbox_.pending() || !events.empty()) {
         spin_backoff_ = 0;
         return true;
       }
@@ -177,7 +172,16 @@ bool EventLoop::RunInbox(Budget budget) {
   expects_answer_ = true;
   bool ran_tasks = false;
   mailbox::Parcel parcel;
-  while (inbox_.Receive(parcel)) {
+  // A ticket is usually filled within nanoseconds. If not, its holder has lost
+  // its processor, and may need this one.
+  for (uint32_t tries = 0; !inbox_.Receive(parcel); ++tries) {
+    if (tries == kTasksPerClockRead) {
+      if (!HasLocalTasks()) sched_yield();
+      return false;
+    }
+    RelaxCpu();
+  }
+  do {
     stats_.batches.Add(1);
     if (parcel.is_task()) {
       ran_tasks = true;
@@ -190,8 +194,7 @@ bool EventLoop::RunInbox(Budget budget) {
       const mailbox::Cursor mail = parcel.MoveMailTo(local_);
       if (extension_ != nullptr) extension_->OnArrival(mail);
     }
-    if (!budget.Spend()) break;
-  }
+  } while (budget.Spend() && inbox_.Receive(parcel));
   return ran_tasks;
 }
 
@@ -212,9 +215,11 @@ void EventLoop::RunTimers(internal::TimerQueue& timers, Budget budget) {
   }
 }
 
-// Other loops get their mail after each round, and so work meanwhile.
+// Other loops get bulky mail after each round, and so work meanwhile.
 void EventLoop::RunLocalTasks(Budget budget) {
-  while (RunRound(budget.round()) && budget.NextRound()) PublishOutbox();
+  while (RunRound(budget.round()) && budget.NextRound()) {
+    if (outbox_.bulky()) PublishOutbox();
+  }
 }
 
 // Returns false if it ran out of tasks.

@@ -45,10 +45,6 @@ class Inbox::Queue {
     if (!enqueued) std::terminate();
   }
 
-  bool Ready() const {
-    return queue_->size_approx() != 0 || (!early_.empty() && early_.front());
-  }
-
   bool Dequeue(uint32_t number, Parcel& parcel) {
     if (!early_.empty() && early_.front()) {
       parcel = *early_.front();
@@ -175,8 +171,6 @@ void Inbox::Wake() {
   waker_->Wake();
   ++wakes_done_;
 }
-
-bool Inbox::Ready() { return queue_->Ready(); }
 
 bool Inbox::Receive(Parcel& parcel) {
   const uint64_t number = received();

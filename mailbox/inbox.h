@@ -73,9 +73,6 @@ class Inbox {
   bool pending() const {
     return state_.load(std::memory_order_acquire) / kTicket != received();
   }
-  // Whether Receive is worth a try. Unlike `pending` it leaves the tickets'
-  // cache line with the senders, but false is no licence to sleep.
-  bool Ready();
   // Takes the next parcel in ticket order, if it has come.
   bool Receive(Parcel& parcel);
   // Returns false, and stays awake, if anything is pending.

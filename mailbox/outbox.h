@@ -42,6 +42,13 @@ class Outbox {
 
   bool empty() const { return batches_.empty(); }
 
+  // Whether the oldest batch is large enough to pay for a crossing of its own.
+  bool bulky() const {
+    if (empty()) return false;
+    const Batch& oldest = batches_.front();
+    return cursors_[oldest.inbox->index()].next - oldest.page->begin() >= 1024;
+  }
+
   // Room for mail to an inbox, in which the caller must build an envelope at
   // once.
   void* Allocate(uint32_t inbox, size_t bytes) {

@@ -49,6 +49,9 @@ class Host final : public Site, Extension {
   HandleTable<Callback> callbacks;
 
   std::vector<ActorId> crowded;  // See Slot.
+  // The sender and target of the last send under pressure. A run of them is
+  // looked at once, until the pressure is next reviewed.
+  std::pair<ActorId, ActorId> last_route;
   BacklogGauge gauge;
   uint32_t pushes = 0;
 

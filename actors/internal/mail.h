@@ -121,12 +121,16 @@ template <typename T>
   SendCarefully(Letter::Of(type, to, std::forward<T>(packed)), delivery);
 }
 
+// On a site that needs care: passes pressure on to the sender, and returns
+// whether that is all that a send to this address needs.
+bool LookAhead(ActorId address);
+
 // The common case builds the message where its handler will read it.
 template <typename T>
 [[gnu::always_inline]] inline void SendMail(ActorId to, const MailType& type,
                                             T&& packed) {
   Site* site = Site::Current();
-  if (site == nullptr || site->NeedsCare()) [[unlikely]] {
+  if (site == nullptr || (site->NeedsCare() && !LookAhead(to))) [[unlikely]] {
     return SendCarefully(to, type, std::forward<T>(packed),
                          Delivery::kOrdinary);
   }

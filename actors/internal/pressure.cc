@@ -104,12 +104,17 @@ void LogOverrun(const std::string& who, uint64_t backlog) {
                    ", and refuses mail until it has caught up"));
 }
 
+void TakeNoteOfPressure(Host& host) {
+  host.under_pressure = AnyPressure();
+  host.last_route = {};
+}
+
 void BeginEpisode(const Resident& root) {
   if (root.slot.congested) return;
   root.slot.congested = true;
   root.slot.tag.set(root.slot.tag.get() | Slot::kDetour);
   Activate(root.id);
-  root.host.under_pressure = true;
+  TakeNoteOfPressure(root.host);
 }
 
 // Returns whether the actor has just passed its limit in this slice.
@@ -133,7 +138,9 @@ void NoteCrowding(const Resident& actor) {
   const uint32_t backlog = actor.slot.backlog.get();
   if (!host.gauge.Exceeds(backlog, host.station.settings)) return;
   BeginEpisode(actor);
-  if (SetOverrun(actor.id)) LogOverrun(Describe(actor.id), backlog);
+  if (!SetOverrun(actor.id)) return;
+  TakeNoteOfPressure(host);
+  LogOverrun(Describe(actor.id), backlog);
 }
 
 bool HasRoom(const Slot& slot) {
@@ -163,7 +170,7 @@ ActorId RootBehind(ActorId to) {
 
 void OnInboxDepth(uint32_t loop, uint64_t depth) {
   static constinit thread_local BacklogGauge gauge;
-  if (Site* site = Site::Current()) site->under_pressure = AnyPressure();
+  if (Host* host = Host::Current()) TakeNoteOfPressure(*host);
   if (depth < kDeepInbox) {
     if (depth != 0 && !AnyPressure()) gauge.Reset();
     return;
@@ -210,7 +217,9 @@ ActorId RootAhead(const Resident& actor) {
 }
 
 void ClearMark(const Resident& actor) {
-  if (RootAhead(actor) != 0) actor.host.station.extras(actor.id).mark.set(0);
+  if (RootAhead(actor) == 0) return;
+  actor.host.station.extras(actor.id).mark.set(0);
+  TakeNoteOfPressure(actor.host);
 }
 
 void OnOverLimit(Envelope& mail) {
@@ -265,7 +274,7 @@ void ReviewPressure(Host& host) {
     }
   }
   host.crowded.clear();
-  host.under_pressure = AnyPressure();
+  TakeNoteOfPressure(host);
   if (!host.under_pressure) host.gauge.Relax(host.loop.Now());
 }
 

@@ -92,6 +92,17 @@ void SendLetter(Letter letter) {
   }
 }
 
+bool LookAhead(ActorId address) {
+  Host& host = *Host::Current();
+  if (host.activity().trace != nullptr) return false;
+  const std::pair route(host.activity().owner.get(), address & ~kIdFlag);
+  if (route == host.last_route) return true;
+  if (route.second == 0 || IsOverrun(route.second)) return false;
+  InheritPressure(host, route.second);
+  host.last_route = route;
+  return true;
+}
+
 void SendCarefully(Letter mail, Delivery delivery) {
   const ActorId to = mail->target & ~kIdFlag;
   const bool reserved = mail->target != to;

@@ -45,6 +45,10 @@ void Station::AddChunkFor(uint32_t slot_index) {
                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
   chunk = static_cast<Chunk*>(memory);
+  // A table that is growing will soon use them, and one call costs less than a
+  // fault for each page. An older kernel refuses, and faults.
+  if (slot_index != 0)
+    madvise(memory, sizeof(chunk->slots), MADV_POPULATE_WRITE);
 }
 
 ActorId Station::IdAt(uint32_t slot_index) const {
