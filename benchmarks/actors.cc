@@ -1,16 +1,14 @@
-// The actor workloads of docs/performance.md, with default settings. Each
+// The actor workloads of docs/benchmarks.md, with default settings. Each
 // reports the cost of one operation in the counter `value`, after checking a
 // checksum.
 
-#include <unistd.h>
-
 #include <chrono>
 #include <cstdint>
-#include <fstream>
 #include <vector>
 
 #include "benchmark/benchmark.h"
 #include "pinwheel/actors/actor.h"
+#include "pinwheel/benchmarks/resident_bytes.h"
 
 namespace pinwheel {
 namespace {
@@ -278,13 +276,6 @@ void Skynet(benchmark::State& state) {
   Run run(state, 1);
   run.Time(kActors, SumTo(kLeaves),
            [&] { run.runtime.Spawn<Branch>(run.results, 1, kLeaves); });
-}
-
-double ResidentBytes() {
-  double size = 0;
-  double resident = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident;
-  return resident * getpagesize();
 }
 
 // Actors start in waves, so that the mail in flight adds nothing to the result.

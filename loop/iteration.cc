@@ -7,6 +7,7 @@
 #include "pinwheel/loop/channel.h"
 #include "pinwheel/loop/event_loop.h"
 #include "pinwheel/loop/timer.h"
+#include "pinwheel/mailbox/heap.h"
 
 namespace pinwheel {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr uint32_t kTasksPerClockRead = 64;
 constexpr uint32_t kInboxChecksPerClockRead = 16;
 constexpr uint32_t kMaxSpinBackoff = 64;
+constexpr Duration kPublishInterval = std::chrono::microseconds(5);
 
 void RelaxCpu() {
 #if defined(__x86_64__)
@@ -122,6 +124,7 @@ std::span<const Selector::Event> EventLoop::Poll(bool may_block) {
   if (std::exchange(expects_answer_, false) && Spin(events)) return events;
 
   inbox_.Trim();
+  mailbox::TrimHeapAfterBurst();
   if (!inbox_.BeginSleep()) return PollWithoutBlocking();
   stats_.sleeps.Add(1);
   if (sleep_observer_ != nullptr) sleep_observer_->OnSleep();
@@ -215,10 +218,16 @@ void EventLoop::RunTimers(internal::TimerQueue& timers, Budget budget) {
   }
 }
 
-// Other loops get bulky mail after each round, and so work meanwhile.
+// Other loops get bulky mail after each round, and so work meanwhile. Nor does
+// a lone message wait for the end of a busy slice.
 void EventLoop::RunLocalTasks(Budget budget) {
+  TimePoint published = now_;
   while (RunRound(budget.round()) && budget.NextRound()) {
-    if (outbox_.bulky()) PublishOutbox();
+    if (outbox_.empty()) continue;
+    if (outbox_.bulky() || now_ - published >= kPublishInterval) {
+      PublishOutbox();
+      published = now_;
+    }
   }
 }
 

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <utility>
 
+#include "pinwheel/mailbox/heap.h"
+
 namespace pinwheel::mailbox {
 namespace {
 
@@ -46,6 +48,7 @@ class Pool::Depot {
       }
     }
     Release(list);
+    NoteSurplus(kListBytes);
   }
 
  private:

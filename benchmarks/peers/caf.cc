@@ -4,25 +4,24 @@
 //
 // prints the cost of one operation, after checking the workload's checksum.
 
-#include <unistd.h>
-
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "caf/all.hpp"
+#include "pinwheel/benchmarks/resident_bytes.h"
 
 namespace {
 
 using caf::actor;
 using caf::behavior;
 using caf::scoped_actor;
+using pinwheel::ResidentBytes;
 using Counting = caf::stateful_actor<int64_t>;
 using Flush = caf::atom_constant<caf::atom("flush")>;
 
@@ -175,13 +174,6 @@ double Skynet(scoped_actor& main) {
   constexpr int64_t kActors = 1'111'111;
   return Time(main, kActors, 1, SumTo(kLeaves),
               [&] { main->spawn(Branch, actor(main), int64_t{1}, kLeaves); });
-}
-
-double ResidentBytes() {
-  double size = 0;
-  double resident = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident;
-  return resident * getpagesize();
 }
 
 behavior Sleeper(Counting* self, int64_t state) {

@@ -62,7 +62,11 @@ class Journal {
 inline Journal journal;
 inline Journal logs;
 
-inline void Note(std::string entry) { journal.Add(std::move(entry)); }
+// Mail that was sent before a note is ahead of what its reader sends.
+inline void Note(std::string entry) {
+  EventLoop::PublishMail();
+  journal.Add(std::move(entry));
+}
 inline std::string CodeOf(const absl::Status& status) {
   return absl::StatusCodeToString(status.code());
 }
