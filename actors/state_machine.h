@@ -21,6 +21,13 @@
 #include "pinwheel/actors/actor.h"
 
 namespace pinwheel {
+namespace internal {
+
+// As Stash. No stashed message of the same type is offered until the next
+// Unstash either.
+void StashWithItsType(Envelope& mail);
+
+}  // namespace internal
 
 // It begins in the first state.
 template <typename P, typename... States>
@@ -66,7 +73,7 @@ class StateMachine : public Actor<P> {
           } else if constexpr (Handles<A, M>) {
             internal::CallHandler<M>(actor, mail);
           } else {
-            internal::Stash(mail);
+            internal::StashWithItsType(mail);
           }
         },
         state_);

@@ -85,7 +85,7 @@ class Idle final : public OneShot {
     const TimePoint due = Later(cell.last_input, timeout_);
     if (due > loop().Now()) return StartAt(due);
     Start(timeout_);
-    if (owner_.slot.backlog.get() <= cell.stashed) RunAndKeep();
+    if (!HasUnstashedMail(owner_)) RunAndKeep();
   }
 
   const Duration timeout_;

@@ -20,6 +20,7 @@
 namespace pinwheel::internal {
 
 class Callback;
+class StashedMail;
 class Supervisor;
 struct Supervised;
 struct Watchers;
@@ -30,9 +31,9 @@ struct Cell : mailbox::Pooled {
 
   // Mail that came while the actor could not take it.
   mailbox::LetterList parked;
-  // Messages that it would not take. They are older than the parked ones.
-  mailbox::LetterList stash;
-  uint32_t stashed = 0;
+  // Messages that it would not take, if there have been any. They are older
+  // than the parked ones.
+  std::unique_ptr<StashedMail> stash;
 
   List<JobState> jobs;
   JobState* turn = nullptr;  // The job that keeps it busy.

@@ -1,13 +1,23 @@
 #include "pinwheel/actors/internal/delivery.h"
 
+#include <memory>
 #include <utility>
 
 #include "pinwheel/actors/internal/actor_class.h"
 #include "pinwheel/actors/internal/pressure.h"
+#include "pinwheel/actors/internal/stashed_mail.h"
 #include "pinwheel/actors/internal/traced.h"
 
 namespace pinwheel::internal {
 namespace {
+
+// Holds the place of the unstashed messages among the parked mail.
+constexpr MailType kOffer = TurnType<Done>(
+    "its stash", [](ActorBase* /*actor*/, Envelope& /*mail*/) {});
+
+bool IsOfferNext(const Cell& cell) {
+  return !cell.parked.empty() && cell.parked.front().type == &kOffer;
+}
 
 bool IsFree(const Slot& slot) {
   return slot.phase == Phase::kRunning && !slot.busy;
@@ -38,11 +48,19 @@ void TakeTurn(const Resident& actor, Envelope& mail) {
   RunHandler(actor.slot, mail);
 }
 
+// Returns false if nothing is stashed.
+bool RefuseOldestStashed(const Resident& actor, Fate fate) {
+  const std::unique_ptr<StashedMail>& stash = actor.cell().stash;
+  Letter oldest = stash ? stash->TakeOldest() : Letter();
+  if (!oldest) return false;
+  Refuse(actor, std::move(oldest), fate);
+  return true;
+}
+
 // Drops the oldest messages that are over the limit, and no other turns.
 void Shed(const Resident& actor) {
   Cell& cell = actor.cell();
-  for (; MustShed(actor.slot) && !cell.stash.empty(); --cell.stashed) {
-    Refuse(actor, cell.stash.PopFront(), Fate::kFull);
+  while (MustShed(actor.slot) && RefuseOldestStashed(actor, Fate::kFull)) {
   }
   mailbox::LetterList spared;
   while (MustShed(actor.slot) && !cell.parked.empty()) {
@@ -56,13 +74,28 @@ void Shed(const Resident& actor) {
   cell.parked.Prepend(spared);
 }
 
+void TakeParkedTurn(const Resident& actor) {
+  Cell& cell = actor.cell();
+  const auto take = [&](Envelope& mail) { TakeTurn(actor, mail); };
+  Letter offered = IsOfferNext(cell) ? cell.stash->TakeOffered() : Letter();
+  if (!offered) return cell.parked.PopFront().Consume(take);
+  offered.Consume(take);
+  cell.stash->EndOffer();
+}
+
+void KeepInStash(Envelope& mail, StashedMail::Also also) {
+  const Resident actor = Resident::Current();
+  actor.host.Count(actor.id);
+  std::unique_ptr<StashedMail>& stash = actor.cell().stash;
+  if (!stash) stash = std::make_unique<StashedMail>();
+  const mailbox::EnvelopeType& type = *mail.type;
+  stash->Keep(type, WithCurrentTrace(Letter::Take(mail)), also);
+}
+
 void Pump(ActorId id) {
   const std::optional<Resident> actor = Resident::Find(id);
   if (!actor) return;
-  if (IsFree(actor->slot) && HasParked(actor->slot)) {
-    actor->cell().parked.PopFront().Consume(
-        [&](Envelope& mail) { TakeTurn(*actor, mail); });
-  }
+  if (IsFree(actor->slot) && HasParked(actor->slot)) TakeParkedTurn(*actor);
   actor->slot.pumping = false;
   UpdateGate(*actor);
 }
@@ -130,25 +163,37 @@ void UpdateGate(const Resident& actor) {
   }
 }
 
-void Stash(Envelope& mail) {
-  const Resident actor = Resident::Current();
-  actor.host.Count(actor.id);
-  Cell& cell = actor.cell();
-  cell.stash.PushBack(WithCurrentTrace(Letter::Take(mail)));
-  ++cell.stashed;
+void Stash(Envelope& mail) { KeepInStash(mail, StashedMail::Also::kNothing); }
+
+void StashWithItsType(Envelope& mail) {
+  KeepInStash(mail, StashedMail::Also::kItsType);
 }
 
 void Unstash(const Resident& actor) {
   Cell* cell = actor.slot.cell;
-  if (cell == nullptr || cell->stash.empty()) return;
-  cell->parked.Prepend(cell->stash);
-  cell->stashed = 0;
+  if (cell == nullptr || !cell->stash || cell->stash->declined() == 0) return;
+  cell->stash->Offer();
+  if (!IsOfferNext(*cell)) {
+    cell->parked.PushFront(Letter::Of(kOffer, actor.id, Done{}));
+  }
   UpdateGate(actor);
+}
+
+bool HasUnstashedMail(const Resident& actor) {
+  const std::unique_ptr<StashedMail>& stash = actor.cell().stash;
+  return actor.slot.backlog.get() > (stash ? stash->declined() : 0);
 }
 
 void Refuse(const Resident& actor, Letter mail, Fate fate) {
   Uncount(actor, *mail);
   Bury(std::move(mail), fate);
+}
+
+void RefuseAll(const Resident& actor) {
+  while (RefuseOldestStashed(actor, Fate::kGone)) {
+  }
+  mailbox::LetterList& parked = actor.cell().parked;
+  while (!parked.empty()) Refuse(actor, parked.PopFront(), Fate::kGone);
 }
 
 }  // namespace pinwheel::internal

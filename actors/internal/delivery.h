@@ -35,8 +35,12 @@ void Park(const Resident& actor, Letter mail);
 void UpdateGate(const Resident& actor);
 
 void Unstash(const Resident& actor);
+// Whether the actor has any message that is not waiting for an Unstash.
+bool HasUnstashedMail(const Resident& actor);
 // Makes a dead letter of mail that has been counted in the actor's backlog.
 void Refuse(const Resident& actor, Letter mail, Fate fate);
+// The same for all that is stashed or parked, once the actor has gone.
+void RefuseAll(const Resident& actor);
 
 // Calls the handler, for the actor that is current.
 inline void RunHandler(const Slot& slot, Envelope& mail) {

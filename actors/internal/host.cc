@@ -3,6 +3,7 @@
 #include "pinwheel/actors/internal/lifecycle.h"
 #include "pinwheel/actors/internal/pressure.h"
 #include "pinwheel/actors/internal/runtime_core.h"
+#include "pinwheel/actors/internal/stashed_mail.h"
 #include "pinwheel/actors/internal/supervisor.h"
 #include "pinwheel/actors/internal/watchers.h"
 

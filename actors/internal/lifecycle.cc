@@ -62,17 +62,12 @@ void DestroyInstance(const Resident& actor) {
   type.destroy(instance);
 }
 
-void RefuseAll(const Resident& actor, mailbox::LetterList& mail) {
-  while (!mail.empty()) Refuse(actor, mail.PopFront(), Fate::kGone);
-}
-
 void Vacate(const Resident& actor) {
   Host& host = actor.host;
   Slot& slot = actor.slot;
   if (Cell* cell = slot.cell) {
     const Dismantling scope(actor);
-    RefuseAll(actor, cell->stash);
-    RefuseAll(actor, cell->parked);
+    RefuseAll(actor);
     if (cell->supervised) cell->supervised->recipe = nullptr;
   }
   if (slot.congested) EndEpisode(actor);

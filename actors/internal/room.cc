@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pinwheel/actors/internal/dead_letters.h"
+#include "pinwheel/actors/internal/delivery.h"
 #include "pinwheel/actors/internal/host.h"
 #include "pinwheel/actors/internal/pressure.h"
 #include "pinwheel/actors/internal/supervisor.h"
@@ -97,7 +98,7 @@ struct Probe {
   // The message that such an actor needs may be the one that is waiting.
   static bool HoldsOnlyStash(const Resident& actor) {
     return !actor.slot.busy && actor.slot.backlog.get() != 0 &&
-           actor.slot.backlog.get() == actor.cell().stashed;
+           !HasUnstashedMail(actor);
   }
 
   ActorId waiter;

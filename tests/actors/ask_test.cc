@@ -267,6 +267,51 @@ TEST_F(ActorWaitTest, AStateMachineKeepsWhatItsStateCannotHandle) {
   EXPECT_THAT(journal.Take(), ElementsAre("locked", "1", "2", "3"));
 }
 
+// Each visitor shuts the door behind them. Accepts sees every offer.
+struct Turnstile : StateMachine<Protocol<Unlock, Enter, Say>, Closed, Open> {
+  bool Accepts(const auto& /*message*/) { return ++offers > 0; }
+  void On(Closed& /*state*/, Unlock) { Become(Open{}); }
+  int On(Open& /*state*/, Enter) {
+    Become(Closed{});
+    return offers;
+  }
+  void On(Open& /*state*/, Say say) {
+    Become(Closed{});
+    Note(say.text);
+  }
+
+  int offers = 0;
+};
+
+TEST_F(ActorWaitTest, AChangeOfStatePassesOverWhatItCannotHandle) {
+  constexpr int kRounds = 200;
+  const auto turnstile = runtime_.Spawn<Turnstile>();
+  std::vector<std::string> said;
+  for (int i = 0; i < kRounds; ++i) {
+    turnstile.Send(Say{said.emplace_back(std::to_string(i))});
+    turnstile.Send(Enter{});
+  }
+  for (int i = 0; i < kRounds; ++i) turnstile.Send(Unlock{});
+  turnstile.Send(Say{"last"});
+  for (int i = 0; i < kRounds + 2; ++i) turnstile.Send(Unlock{});
+  said.emplace_back("last");
+  EXPECT_LT(turnstile.BlockingAsk(Enter{}, kLong).value(), 12 * kRounds);
+  EXPECT_EQ(journal.Take(), said);
+}
+
+TEST_F(ActorWaitTest, UrgentMailGoesAheadOfWhatWasUnstashed) {
+  const Ref<Play> actor = On(0);
+  In(actor, [](Puppet& self) { self.listening = false; });
+  actor.Send(Say{"stashed"});
+  In(actor, [](Puppet& self) {
+    self.listening = true;
+    self.Unstash();
+    self.self().SendUrgent(Say{"urgent"});
+  });
+  Settle(actor);
+  EXPECT_THAT(journal.Take(), ElementsAre("urgent", "stashed"));
+}
+
 TEST_F(ActorWaitTest, StashedMailComesBackFirstOrDiesWithTheActor) {
   const Ref<Play> actor = On(0);
   In(actor, [](Puppet& self) { self.listening = false; });
