@@ -32,7 +32,7 @@ class ConnectionPool {
 
   void Keep(const std::string& origin, Connection connection) {
     connection->CancelDeadline();
-    if (!connection->reusable() || options_.max_idle_connections == 0) return;
+    if (options_.max_idle_connections == 0) return;
     const auto entry = origins_.try_emplace(origin).first;
     std::list<Idle>& list = entry->second;
     list.emplace_back(*this, entry, std::move(connection));
@@ -153,7 +153,9 @@ class Call {
  private:
   void ReleaseIfDone() {
     if (connection_->in_body()) return;
-    if (const auto pool = pool_.lock()) {
+    if (!connection_->reusable()) {
+      connection_->Close();
+    } else if (const auto pool = pool_.lock()) {
       pool->Keep(origin_, std::move(connection_));
     }
     connection_ = nullptr;

@@ -4,12 +4,13 @@
 #include <atomic>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "pinwheel/loop/blocking.h"
 #include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/loop/log.h"
 #include "pinwheel/net/dns.h"
 #include "pinwheel/net/http/internal/traceparent.h"
-#include "pinwheel/net/http/internal/writer.h"
 
 namespace pinwheel::internal::http {
 namespace {
@@ -82,25 +83,47 @@ ClientConnection::ClientConnection(const HttpClientOptions& options)
 
 Task<absl::StatusOr<HttpResponse>> ClientConnection::Send(
     const Url& url, const HttpRequest& request, TimePoint deadline) {
-  const TimePoint began = loop().Now();
-  const absl::Status written = co_await Write(url, request);
-  // A server that has stopped reading may have said why.
-  if (!written.ok() && stream_->writable()) co_return written;
-  StartAt(Later(deadline, loop().Now() - began));
+  deadline_ = deadline;
+  if (request.stream) {
+    StartUpload(Write(url, request), request.stream);
+  } else {
+    Write(url, request);
+    StartAt(deadline);
+  }
 
   const auto kind = request.method == "HEAD" ? HttpParser::kResponseToHead
                                              : HttpParser::kResponse;
   HttpResponse response;
   do {
-    co_await OrReturn(co_await reader_.ReadResponseHead(kind, response));
+    const absl::Status read = co_await reader_.ReadResponseHead(kind, response);
+    co_await OrReturn(upload_error_.ok() ? read : upload_error_);
   } while (response.status / 100 == 1 && response.status != 101);
+  succeeded_ = response.status / 100 == 2;
   must_close_ = response.status == 101 || request.method == "CONNECT" ||
                 request.headers.Lists("Connection", "close");
   co_return response;
 }
 
-Task<absl::Status> ClientConnection::Write(const Url& url,
-                                           const HttpRequest& request) {
+Task<BodyPiece> ClientConnection::ReadPiece() {
+  BodyPiece piece = co_await reader_.ReadPiece();
+  if (piece.ok() && !piece->has_value() && succeeded_ && !upload_.empty()) {
+    co_await uploaded_.Wait("the rest of a request");
+  }
+  if (!upload_error_.ok()) co_return upload_error_;
+  co_return piece;
+}
+
+void ClientConnection::CancelDeadline() {
+  deadline_.reset();
+  Cancel();
+}
+
+bool ClientConnection::in_body() const {
+  return parser_.in_body() || (succeeded_ && !upload_.empty()) ||
+         !upload_error_.ok();
+}
+
+HttpWriter ClientConnection::Write(const Url& url, const HttpRequest& request) {
   const HttpHeaders& headers = request.headers;
   HttpWriter writer(*stream_);
   writer.Append(request.method);
@@ -128,13 +151,44 @@ Task<absl::Status> ClientConnection::Write(const Url& url,
     writer.DeclareChunked();
   }
   writer.Write(request.body);
-  if (!request.stream) co_return absl::OkStatus();
-  co_return co_await writer.WriteRest(request.stream);
+  return writer;
+}
+
+// A response can outlive the actor that asked for it, so no actor owns the job.
+void ClientConnection::StartUpload(HttpWriter writer, BodyStream pieces) {
+  Activity& activity = LoopInternals(loop()).activity();
+  JobState ownerless;
+  if (activity.trace != nullptr) ownerless.trace = *activity.trace;
+  const JobScope scope(activity, &ownerless);
+  Upload(std::move(writer), std::move(pieces)).Start(upload_, activity);
+}
+
+Job ClientConnection::Upload(HttpWriter writer, BodyStream pieces) {
+  const TimePoint began = loop().Now();
+  absl::Status written;
+  try {
+    written = co_await writer.WriteRest(std::move(pieces));
+  } catch (...) {
+    written = absl::InternalError(DescribeCurrentException());
+  }
+  // A server that has stopped reading may have said why, so that is no error.
+  if (!written.ok() && stream_->writable()) {
+    upload_error_ = written;
+    stream_->Abort(written);
+  }
+  if (deadline_) StartAt(Later(*deadline_, loop().Now() - began));
+  uploaded_.NotifyLater();
 }
 
 bool ClientConnection::reusable() const {
-  return !must_close_ && reader_.reusable() && stream_->writable() &&
-         stream_->unsent() == 0;
+  return !must_close_ && reader_.reusable() && upload_.empty() &&
+         stream_->writable() && stream_->unsent() == 0;
+}
+
+void ClientConnection::Close() {
+  if (succeeded_ && stream_->unsent() != 0) {
+    Stream::CloseInBackground(std::move(stream_));
+  }
 }
 
 void ClientConnection::OnTimer() {

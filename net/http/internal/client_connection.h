@@ -4,15 +4,19 @@
 #define PINWHEEL_NET_HTTP_INTERNAL_CLIENT_CONNECTION_H_
 
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "pinwheel/loop/internal/job.h"
 #include "pinwheel/loop/task.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/http/client.h"
 #include "pinwheel/net/http/internal/parser.h"
 #include "pinwheel/net/http/internal/reader.h"
+#include "pinwheel/net/http/internal/signal.h"
 #include "pinwheel/net/http/internal/url.h"
+#include "pinwheel/net/http/internal/writer.h"
 #include "pinwheel/net/stream.h"
 
 namespace pinwheel::internal::http {
@@ -23,31 +27,48 @@ class ClientConnection final : TimerBase {
       const Url& url, const HttpClientOptions& options, TimePoint deadline);
 
   explicit ClientConnection(const HttpClientOptions& options);
+  ~ClientConnection() { Job::CancelAll(upload_); }
 
   // Sends a request, and gives its response without the body. The connection is
-  // aborted at `deadline` unless CancelDeadline comes first. The time that a
-  // streamed request takes to send does not count.
+  // aborted at `deadline` unless CancelDeadline comes first. A streamed request
+  // is sent while the response is read, and the time that takes does not count.
   Task<absl::StatusOr<HttpResponse>> Send(const Url& url,
                                           const HttpRequest& request,
                                           TimePoint deadline);
-  Task<BodyPiece> ReadPiece() { return reader_.ReadPiece(); }
-  void CancelDeadline() { Cancel(); }
+  Task<BodyPiece> ReadPiece();
+  void CancelDeadline();
 
-  bool in_body() const { return parser_.in_body(); }
+  // Whether ReadPiece has more to give. A server that answers early with a
+  // success still gets the rest of the request, and the body ends after that.
+  bool in_body() const;
   // Whether the response has ended, and another request may follow.
   bool reusable() const;
+  // Ends a connection whose response has ended. Nothing but destruction may
+  // follow.
+  void Close();
   Stream& stream() const { return *stream_; }
   // For another protocol. Nothing but destruction may follow.
   std::unique_ptr<Stream> TakeStream() { return std::move(stream_); }
 
  private:
-  Task<absl::Status> Write(const Url& url, const HttpRequest& request);
+  // Writes all but the request's stream.
+  HttpWriter Write(const Url& url, const HttpRequest& request);
+  void StartUpload(HttpWriter writer, BodyStream pieces);
+  Job Upload(HttpWriter writer, BodyStream pieces);
   void OnTimer() override;
 
   std::unique_ptr<Stream> stream_;
   HttpParser parser_;
   HttpReader reader_;
   bool must_close_ = false;
+  bool succeeded_ = false;
+  std::optional<TimePoint> deadline_;
+
+  // It holds a job while a streamed request is being sent.
+  List<JobState> upload_;
+  // The failure of that request's source.
+  absl::Status upload_error_;
+  Signal uploaded_;
 };
 
 // Whether a request can be sent as it stands.

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "pinwheel/loop/sleep.h"
 #include "pinwheel/loop/timeout.h"
 #include "pinwheel/tests/net/http/fixture.h"
 #include "pinwheel/tests/net/tls/authority.h"
@@ -172,6 +173,68 @@ TEST_F(HttpClientTest, StreamsARequestAndHearsAnEarlyRefusal) {
                            })}));
   Reply("HTTP/1.1 413 Too Large\r\nContent-Length: 0\r\n\r\n");
   EXPECT_EQ(Finish(call)->status, 413);
+}
+
+TEST_F(HttpClientTest, ReadsAnEchoWhileItStreamsTheRequest) {
+  routes_.Post("/mirror",
+               [](HttpRequest request) {
+                 return HttpResponse{.stream = request.stream};
+               },
+               {.stream_body = true});
+  // No piece is made until the one before it has come back.
+  int sent = 0;
+  int echoed = 0;
+  const BodyStream pieces([&]() -> Task<BodyPiece> {
+    while (echoed < sent) co_await Yield();
+    if (sent == 3) co_return std::nullopt;
+    co_return std::to_string(sent++);
+  });
+  const HttpResponse response =
+      Await(client_.Open(
+                {.method = "POST", .url = Url("/mirror"), .stream = pieces}))
+          .value();
+  for (; echoed < 3; ++echoed) {
+    EXPECT_EQ(Await(response.stream.Next()).value(), std::to_string(echoed));
+  }
+  EXPECT_EQ(Await(response.stream.Next()).value(), std::nullopt);
+  EXPECT_EQ(Await(client_.Get(Url("/hello")))->body, "hello");
+  EXPECT_EQ(accepted_, 1);
+}
+
+TEST_F(HttpClientTest, AnEarlyRefusalEndsAnUploadAndAnEarlySuccessDoesNot) {
+  const auto upload = [this](BodyPiece last) {
+    const BodyStream slow([last]() -> Task<BodyPiece> {
+      co_await Sleep(1h);
+      co_return last;
+    });
+    return Begin(client_.Fetch({.method = "PUT", .url = url_, .stream = slow}));
+  };
+  auto call = upload(std::nullopt);
+  TestSocket server = Reply("HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n");
+  EXPECT_EQ(Finish(call)->status, 403);
+  EXPECT_EQ(server.ReadToEnd(), "");
+
+  call = upload(std::nullopt);
+  server = Reply(kOk);
+  Pass(1h);
+  EXPECT_EQ(Finish(call)->body, "ok");
+  EXPECT_EQ(server.Read(5), "0\r\n\r\n");
+
+  call = upload(absl::OutOfRangeError("the source broke"));
+  ReadHead(server);
+  server.Write(kOk);
+  Pass(1h);
+  EXPECT_THAT(Finish(call), FailsWith(StatusCode::kOutOfRange, "source broke"));
+}
+
+TEST_F(HttpClientTest, AnEarlySuccessLosesNoneOfALongBody) {
+  const std::string body = Pattern(16 << 20);
+  const auto call = Begin(client_.Post(url_, "a/b", body));
+  TestSocket server = listener_.Accept();
+  ReadHead(server);
+  server.Write(kOk);
+  EXPECT_EQ(Finish(call)->body, "ok");
+  EXPECT_EQ(server.Read(body.size()).size(), body.size());
 }
 
 TEST_F(HttpClientTest, SpeaksMutualTlsAndTrustsOnlyTheSystemByDefault) {
