@@ -16,14 +16,17 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <future>
 #include <list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "pinwheel/loop/log.h"
+#include "pinwheel/loop/submit.h"
 #include "pinwheel/testing/host.h"
 #include "pinwheel/testing/internal/fabric.h"
 #include "pinwheel/testing/internal/scheduler.h"
@@ -55,7 +58,7 @@ class Simulation {
   SimulatedHost& AddHost(std::string name);
   SimulatedNetwork& network() { return network_; }
 
-  // Only the test may make these four calls, not code that they run.
+  // Only the test may make these five calls, not code that they run.
 
   // Until no loop has work and no packet or blocking job is under way. The
   // clock moves only as far as those need.
@@ -65,6 +68,19 @@ class Simulation {
   // Returns false if `limit` passes first. It looks after each step.
   [[nodiscard]] bool RunUntil(absl::FunctionRef<bool()> done,
                               Duration limit = kPatience);
+  // Runs `compute`, which may be a coroutine, on a loop, and gives what Submit
+  // would. If `limit` passes first, that is kDeadlineExceeded, and a coroutine
+  // stays suspended.
+  template <typename F>
+  auto Await(EventLoop& loop, F compute, Duration limit = kPatience) {
+    auto future = Submit(loop, std::move(compute));
+    const auto settled = [&] {
+      return future.wait_for(Duration::zero()) == std::future_status::ready;
+    };
+    if (RunUntil(settled, limit)) return future.get();
+    return decltype(future.get())(absl::DeadlineExceededError(
+        "what the test awaits took more than " + ToString(limit)));
+  }
   // A seeded number of steps, often none: what other threads might get done
   // between two statements of the test. Each send of the test begins so.
   void RunBriefly() { scheduler_.RunBriefly(); }

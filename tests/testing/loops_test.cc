@@ -25,6 +25,17 @@ void Spin(EventLoop& loop) {
   loop.PostLast([&loop] { Spin(loop); });
 }
 
+TEST(VirtualTime, TheTestAwaitsACoroutineUpToALimit) {
+  Simulation sim;
+  EventLoop& loop = sim.host().NewLoop();
+  const auto slow = []() -> Task<int> {
+    co_await Sleep(1h);
+    co_return 7;
+  };
+  EXPECT_EQ(sim.Await(loop, slow, 2h).value(), 7);
+  EXPECT_TRUE(absl::IsDeadlineExceeded(sim.Await(loop, slow).status()));
+}
+
 TEST(VirtualTime, ATimerFiresAtItsDeadlineAndNotBefore) {
   ForEachSeed(20, [](Simulation& sim) {
     bool fired = false;
