@@ -1,6 +1,8 @@
 // Draining, and how a run ends.
 
+#include <cerrno>
 #include <csignal>
+#include <system_error>
 
 #include "pinwheel/loop/sleep.h"
 #include "tests/actors/fixture.h"
@@ -183,6 +185,18 @@ TEST_F(ShutdownTest, AnIdleRuntimeSleepsWithNoTimer) {
       EXPECT_EQ(LoopInternals(self.loop()).timer_count(), 0U);
     });
   }
+}
+
+TEST(RuntimeAtTheDescriptorLimit, ThrowsIfALaterLoopCannotBeMade) {
+  struct ScarcePlatform : Platform {
+    std::unique_ptr<Selector> NewSelector() override {
+      if (left-- == 0) throw std::system_error(EMFILE, std::generic_category());
+      return Platform::NewSelector();
+    }
+    int left = 2;
+  } platform;
+  EXPECT_THROW(Runtime({.loops = 3, .loop = {.platform = &platform}}),
+               std::system_error);
 }
 
 }  // namespace

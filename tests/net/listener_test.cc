@@ -1,118 +1,21 @@
-// Network actors on real threads, against plain sockets.
+// Actors that serve, on real threads, against plain sockets.
 
-#include <atomic>
-#include <cerrno>
+#include "pinwheel/net/listener.h"
+
 #include <future>
-#include <mutex>
 #include <system_error>
 #include <thread>
 
 #include "gmock/gmock.h"
-#include "gtest/gtest.h"
-#include "pinwheel/loop/log.h"
-#include "pinwheel/loop/sleep.h"
-#include "pinwheel/net/client.h"
-#include "pinwheel/net/listener.h"
 #include "pinwheel/net/udp_actor.h"
-#include "pinwheel/tests/support/sockets.h"
+#include "pinwheel/tests/net/actors_fixture.h"
 
-namespace pinwheel {
+namespace pinwheel::test {
 namespace {
 
 using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace)
-using test::kPatience;
-using test::Pattern;
-using test::TestSocket;
-using test::WaitUntil;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-struct Say {
-  std::string line;
-};
-// Waits for the peer before the next message.
-struct SayPatiently {
-  std::string line;
-};
-struct Nap {};
-struct Talk : Protocol<Say, SayPatiently, Nap> {};
-
-// What the actors show the test, and the gate with which it holds them up.
-struct Scene {
-  void Note(std::string event) {
-    const std::lock_guard lock(mutex);
-    events.push_back(std::move(event));
-  }
-  std::vector<std::string> Await(size_t count) {
-    std::vector<std::string> seen;
-    WaitUntil([&] {
-      const std::lock_guard lock(mutex);
-      return (seen = events).size() >= count;
-    });
-    return seen;
-  }
-  Task<> PassGate() {
-    ++at_gate;
-    while (!gate_open) co_await Sleep(1ms);
-  }
-  Ref<Talk> AwaitTalker() {
-    WaitUntil([this] { return static_cast<bool>(talker.load()); });
-    return talker;
-  }
-
-  std::mutex mutex;
-  std::vector<std::string> events;
-  std::atomic<bool> gate_open = false;
-  std::atomic<int> at_gate = 0;
-  std::atomic<size_t> count = 0;
-  std::atomic<Ref<Talk>> talker;
-};
-
-// Echoes lines, except for those that tell it to do something else.
-class Talker : public Connection<LineCodec, Talk> {
- public:
-  explicit Talker(Scene* scene) : Connection(LineCodec(2000)), scene_(*scene) {}
-
-  void OnOpen() {
-    scene_.Note("open");
-    scene_.talker = self();
-  }
-  Task<absl::Status> OnFrame(std::string_view line) {
-    if (line == "wait") co_await scene_.PassGate();
-    if (line == "throw") throw std::runtime_error("as told");
-    if (line == "loop") co_return WriteFrame(std::to_string(self().loop()));
-    if (line == "name") co_return WriteFrame(self().ToString());
-    if (line == "later") {
-      Start([this]() -> Task<absl::Status> {
-        co_await scene_.PassGate();
-        co_return WriteFrame("at last");
-      });
-    }
-    const absl::Status written = WriteFrame(line);
-    if (line == "stop") Stop();
-    if (line == "close") Close();
-    co_return written;
-  }
-  absl::Status OnBadInput(const absl::Status& error) {
-    return WriteFrame(std::string(error.message()));
-  }
-  void OnClosed(const absl::Status& status) { scene_.Note(status.ToString()); }
-
-  absl::Status On(Say say) { return WriteFrame(say.line); }
-  Task<absl::Status> On(SayPatiently say) {
-    co_await OrReturn(co_await stream().CaughtUp());
-    EXPECT_LE(stream().unsent(), StreamOptions().high_water);
-    co_return WriteFrame(say.line);
-  }
-  // Keeps the actor busy nearly all the time.
-  Task<> On(Nap) {
-    self().Send(Nap{});
-    co_await Sleep(1ms);
-  }
-
- private:
-  Scene& scene_;
-};
 
 class Runner : public Connection<LineCodec> {
  public:
@@ -164,18 +67,12 @@ class RunFeeder : public Connection<LineCodec> {
   Ref<Sink> sink_;
 };
 
-class NetActorsTest : public testing::Test {
+class ServingActorTest : public NetActorsFixture {
  protected:
   template <typename A, typename Argument>
   TestSocket Serve(Argument argument, const ListenOptions& options = {}) {
     server_ = Listen<A>(runtime_, "127.0.0.1:0", options, argument).value();
     return TestSocket::Connect(server_.address);
-  }
-  Ref<Talk> Connect(const SocketAddress& address, ClientOptions options = {}) {
-    return runtime_.Spawn<Client<Talker>>(address.ToString(), options, &scene_);
-  }
-  void AwaitGate() {
-    WaitUntil([this] { return scene_.at_gate > 0; });
   }
   // Writes lines of 1,000 bytes until the server stops taking them.
   static size_t Flood(TestSocket& client) {
@@ -202,12 +99,10 @@ class NetActorsTest : public testing::Test {
   // Far more than the kernel's buffers and a mailbox hold.
   static constexpr size_t kEndless = size_t{100} << 20;
 
-  Scene scene_;
-  Runtime runtime_{{.loops = 2, .shutdown_timeout = kPatience}};
   Listening server_;
 };
 
-TEST_F(NetActorsTest, ConnectionsTakeTheLoopsInTurnUnderTheirOwnName) {
+TEST_F(ServingActorTest, ConnectionsTakeTheLoopsInTurnUnderTheirOwnName) {
   TestSocket first = Serve<Talker>(&scene_);
   TestSocket second = TestSocket::Connect(server_.address);
   first.Write("loop\n");
@@ -221,7 +116,7 @@ TEST_F(NetActorsTest, ConnectionsTakeTheLoopsInTurnUnderTheirOwnName) {
       testing::AllOf(HasSubstr("Talker"), testing::Not(HasSubstr("Attached"))));
 }
 
-TEST_F(NetActorsTest, AHalfCloseGetsEveryReplyAndThenTheActorStops) {
+TEST_F(ServingActorTest, AHalfCloseGetsEveryReplyAndThenTheActorStops) {
   TestSocket client = Serve<Talker>(&scene_);
   client.Write("one\r\nlater\nunended");
   client.ShutdownWrite();
@@ -232,7 +127,7 @@ TEST_F(NetActorsTest, AHalfCloseGetsEveryReplyAndThenTheActorStops) {
   EXPECT_THAT(scene_.Await(2), ElementsAre("open", "OK"));
 }
 
-TEST_F(NetActorsTest, ReadingPausesWhileAHandlerIsSuspended) {
+TEST_F(ServingActorTest, ReadingPausesWhileAHandlerIsSuspended) {
   TestSocket client = Serve<Talker>(&scene_);
   client.Write("wait\n");
   const size_t written = Flood(client);
@@ -242,28 +137,28 @@ TEST_F(NetActorsTest, ReadingPausesWhileAHandlerIsSuspended) {
   EXPECT_EQ(client.Read(whole_lines).size(), whole_lines);
 }
 
-TEST_F(NetActorsTest, CongestionDownstreamPausesAHandler) {
+TEST_F(ServingActorTest, CongestionDownstreamPausesAHandler) {
   ExpectCongestionToPauseReading<FrameFeeder>();
 }
 
-TEST_F(NetActorsTest, CongestionDownstreamPausesACoroutine) {
+TEST_F(ServingActorTest, CongestionDownstreamPausesACoroutine) {
   ExpectCongestionToPauseReading<RunFeeder>();
 }
 
-TEST_F(NetActorsTest, APeerThatIsBehindPausesACoroutine) {
+TEST_F(ServingActorTest, APeerThatIsBehindPausesACoroutine) {
   TestSocket client = Serve<Runner>(&scene_);
   Flood(client);
   EXPECT_EQ(client.error(), 0);
 }
 
-TEST_F(NetActorsTest, SteadyMailDoesNotStarveInput) {
+TEST_F(ServingActorTest, SteadyMailDoesNotStarveInput) {
   TestSocket client = Serve<Talker>(&scene_);
   scene_.AwaitTalker().Send(Nap{});
   client.Write("a\nb\nclose\n");
   EXPECT_EQ(client.ReadToEnd(), "a\nb\nclose\n");
 }
 
-TEST_F(NetActorsTest, WritesFromAnotherThreadToASlowReaderStayBounded) {
+TEST_F(ServingActorTest, WritesFromAnotherThreadToASlowReaderStayBounded) {
   TestSocket client =
       Serve<Talker>(&scene_, {.stream = {.max_unsent = 1 << 20}});
   const Ref<Talk> talker = scene_.AwaitTalker();
@@ -287,7 +182,7 @@ TEST_F(NetActorsTest, WritesFromAnotherThreadToASlowReaderStayBounded) {
   EXPECT_THAT(scene_.Await(3).back(), HasSubstr("max_unsent"));
 }
 
-TEST_F(NetActorsTest, AFailureOrBadInputCostsOneConnectionAndNoReply) {
+TEST_F(ServingActorTest, AFailureOrBadInputCostsOneConnectionAndNoReply) {
   TestSocket bystander = Serve<Talker>(&scene_);
   const std::pair<std::string, std::string> cases[] = {
       {"throw\n", ""},
@@ -302,7 +197,7 @@ TEST_F(NetActorsTest, AFailureOrBadInputCostsOneConnectionAndNoReply) {
   EXPECT_EQ(bystander.Read(11), "still here\n");
 }
 
-TEST_F(NetActorsTest, ShutdownFinishesTheWorkInHandAndClosesInGoodOrder) {
+TEST_F(ServingActorTest, ShutdownFinishesTheWorkInHandAndClosesInGoodOrder) {
   TestSocket idle = Serve<Talker>(&scene_);
   TestSocket busy = TestSocket::Connect(server_.address);
   busy.Write("later\nwait\n");
@@ -318,7 +213,7 @@ TEST_F(NetActorsTest, ShutdownFinishesTheWorkInHandAndClosesInGoodOrder) {
   EXPECT_THAT(scene_.Await(4), ElementsAre("open", "open", "OK", "OK"));
 }
 
-TEST_F(NetActorsTest, RunSeesTheEndAResetAndADrain) {
+TEST_F(ServingActorTest, RunSeesTheEndAResetAndADrain) {
   TestSocket ended = Serve<Runner>(&scene_);
   ended.Write("a\nb");
   ended.ShutdownWrite();
@@ -340,7 +235,7 @@ TEST_F(NetActorsTest, RunSeesTheEndAResetAndADrain) {
   EXPECT_EQ(busy.ReadToEnd(), "wait\nbye\n");
 }
 
-TEST_F(NetActorsTest, ASupervisedListenerBindsWhenItStarts) {
+TEST_F(ServingActorTest, ASupervisedListenerBindsWhenItStarts) {
   const auto listener = runtime_.Supervise<Listener<Talker>>(
       std::string("[::1]:0"), ListenOptions{}, &scene_);
   const SocketAddress address =
@@ -352,80 +247,6 @@ TEST_F(NetActorsTest, ASupervisedListenerBindsWhenItStarts) {
   runtime_.Supervise<Listener<Talker>>(address.ToString(), ListenOptions{},
                                        &scene_);
   EXPECT_THAT(runtime_.Wait().ToString(), HasSubstr("already in use"));
-}
-
-TEST_F(NetActorsTest, AClientSendsWhatItWroteBeforeItConnected) {
-  TestSocket listener = TestSocket::Listen();
-  const Ref<Talk> client = Connect(listener.address());
-  client.Send(Say{"early"});
-  client.Drain();
-  EXPECT_EQ(listener.Accept().ReadToEnd(), "early\n");
-  EXPECT_EQ(client.Join(kPatience), absl::OkStatus());
-}
-
-TEST_F(NetActorsTest, AClientThatCannotConnectFailsWithTheCause) {
-  const TestSocket vacant = TestSocket::Reserve();
-  EXPECT_THAT(Connect(vacant.address()).Join(kPatience).ToString(),
-              HasSubstr("refused"));
-  const AnyRef hopeless = runtime_.Spawn<Client<Talker>>(
-      "no port", ClientOptions{.reconnect = Backoff{}}, &scene_);
-  EXPECT_TRUE(absl::IsInvalidArgument(hopeless.Join(kPatience)));
-}
-
-TEST_F(NetActorsTest, AClientReconnectsWithAFreshCodecUntilItCloses) {
-  TestSocket listener = TestSocket::Reserve();
-  std::atomic<int> refusals = 0;
-  SetLogSink([&](Severity, std::string_view) { ++refusals; });
-  const Ref<Talk> client = Connect(
-      listener.address(), {.reconnect = Backoff{.first = 1ms, .longest = 4ms}});
-  client.Send(Say{"queued"});
-  WaitUntil([&] { return refusals >= 3; });
-  SetLogSink(nullptr);
-  ASSERT_EQ(Platform::System().Listen(listener.fd(), 8), 0);
-
-  TestSocket first = listener.Accept();
-  first.Write("a\na line that never ends");
-  EXPECT_EQ(first.Read(9), "queued\na\n");
-  first.Reset();
-  TestSocket second = listener.Accept();
-  second.Write("close\n");
-  EXPECT_EQ(second.ReadToEnd(), "close\n");
-  EXPECT_EQ(client.Join(kPatience), absl::OkStatus());
-  EXPECT_THAT(scene_.Await(4),
-              ElementsAre("open", HasSubstr("reset"), "open", "OK"));
-}
-
-TEST_F(NetActorsTest, AClientStopsOrDrainsInEveryState) {
-  TestSocket live = TestSocket::Listen();
-  const TestSocket deaf = TestSocket::Listen(SocketAddress::Loopback(0), 0);
-  const TestSocket filler = TestSocket::Connect(deaf.address());
-  const TestSocket vacant = TestSocket::Reserve();
-  const ClientOptions patient = {
-      .dial = {.timeout = 1h},
-      .reconnect = Backoff{.first = 1h, .longest = 1h}};
-  for (const auto end : {&AnyRef::Stop, &AnyRef::Drain}) {
-    for (const SocketAddress& address :
-         {live.address(), deaf.address(), vacant.address()}) {
-      const AnyRef client = Connect(address, patient);
-      TestSocket server =
-          address == live.address() ? live.Accept() : TestSocket();
-      (client.*end)();
-      EXPECT_EQ(client.Join(kPatience), absl::OkStatus());
-      if (server.fd() >= 0) EXPECT_EQ(server.ReadToEnd(), "");
-    }
-  }
-}
-
-TEST(RuntimeAtTheDescriptorLimit, ThrowsIfALaterLoopCannotBeMade) {
-  struct ScarcePlatform : Platform {
-    std::unique_ptr<Selector> NewSelector() override {
-      if (left-- == 0) throw std::system_error(EMFILE, std::generic_category());
-      return Platform::NewSelector();
-    }
-    int left = 2;
-  } platform;
-  EXPECT_THROW(Runtime({.loops = 3, .loop = {.platform = &platform}}),
-               std::system_error);
 }
 
 class Mirror : public UdpActor<> {
@@ -446,7 +267,7 @@ class Mirror : public UdpActor<> {
   Scene& scene_;
 };
 
-TEST_F(NetActorsTest, AUdpActorTakesOneDatagramAtATime) {
+TEST_F(ServingActorTest, AUdpActorTakesOneDatagramAtATime) {
   std::promise<SocketAddress> bound;
   std::future<SocketAddress> address = bound.get_future();
   runtime_.Spawn<Mirror>(&scene_, std::move(bound));
@@ -459,4 +280,4 @@ TEST_F(NetActorsTest, AUdpActorTakesOneDatagramAtATime) {
 }
 
 }  // namespace
-}  // namespace pinwheel
+}  // namespace pinwheel::test
