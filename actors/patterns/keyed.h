@@ -2,8 +2,8 @@
 //
 //   class AccountActor : public Actor<Account> {
 //    public:
-//     AccountActor(std::string owner, Ref<Ledger> ledger);  // The key is
-//     first.
+//     // The key is first.
+//     AccountActor(std::string owner, Ref<Ledger> ledger);
 //     ...
 //   };
 //

@@ -8,8 +8,7 @@
 //   (*accounts)["alice"].Send(deposit);
 //
 // Membership keeps the runtime running. When that is shut down the node leaves:
-// its shards finish their mail and
-// move to other nodes.
+// its shards finish their mail and move to other nodes.
 
 #ifndef PINWHEEL_NET_CLUSTER_CLUSTER_H_
 #define PINWHEEL_NET_CLUSTER_CLUSTER_H_
