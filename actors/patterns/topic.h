@@ -111,7 +111,12 @@ class TopicRelay final : public Actor<Topic<M>> {
   bool Offer(const Subscribe<M>& subscription, const M& message) {
     const Recipient<M>& subscriber = subscription.subscriber;
     if (subscription.if_slow == IfSlow::kSlowPublishers) {
-      subscriber.Send(message);
+      // Failing here would end every other subscription too.
+      try {
+        subscriber.Send(message);
+      } catch (const MailboxOverrun&) {
+        ++skipped_;
+      }
       return true;
     }
     if (!absl::IsResourceExhausted(subscriber.TrySend(M(message)))) return true;

@@ -121,6 +121,24 @@ TEST_F(TopicTest, ByDefaultASlowSubscriberSlowsThePublisherAndMissesNothing) {
   EXPECT_EQ(slow_read_, CountTo(kCount));
 }
 
+TEST_F(TopicTest, ASubscriberAtTheHardLimitCostsTheOthersNothing) {
+  Runtime runtime =
+      sim_.NewRuntime({.loops = 1, .mailbox_limit = 8, .hard_limit = 100});
+  const auto topic = runtime.Spawn<TopicActor<News>>();
+  const auto stuck = runtime.Spawn<ReaderActor>(&slow_read_, 1h);
+  topic.Send(Subscribe<News>{stuck});
+  topic.Send(Subscribe<News>{runtime.Spawn<ReaderActor>(&read_)});
+  for (int i = 0; i < 200; ++i) {
+    topic.Send(News(i));
+    sim_.RunUntilIdle();
+  }
+  EXPECT_EQ(read_, CountTo(200));
+  const TopicStats stats = topic.BlockingAsk(GetTopicStats{}).value();
+  EXPECT_EQ(stats.subscribers, 2U);
+  EXPECT_GT(stats.skipped, 0U);
+  stuck.Stop();
+}
+
 TEST_F(TopicTest, ASlowSubscriberCanBeSkipped) {
   PublishToFastAndSlow(IfSlow::kSkip);
   EXPECT_EQ(read_, CountTo(kCount));
