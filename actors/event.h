@@ -6,10 +6,7 @@
 #ifndef PINWHEEL_ACTORS_EVENT_H_
 #define PINWHEEL_ACTORS_EVENT_H_
 
-#include <coroutine>
-
-#include "pinwheel/loop/internal/list.h"
-#include "pinwheel/loop/waiter.h"
+#include "pinwheel/loop/internal/signal.h"
 
 namespace pinwheel {
 
@@ -17,31 +14,21 @@ namespace pinwheel {
 // is destroyed wait until they are cancelled.
 class Event {
  public:
-  class [[nodiscard]] Awaiter : public internal::ListNode {
+  class [[nodiscard]] Awaiter : public internal::Signal::Awaiter {
    public:
-    explicit Awaiter(Event& event) : event_(event) {}
-    Awaiter(Awaiter&& other) noexcept : event_(other.event_) {}
+    explicit Awaiter(Event& event)
+        : internal::Signal::Awaiter(event.signal_, "an event"), event_(event) {}
 
     bool await_ready() const { return event_.set_; }
-    void await_suspend(std::coroutine_handle<> handle) {
-      waiter_.Suspend(handle, "an event");
-      event_.awaiters_.PushBack(*this);
-    }
-    void await_resume() const {}
 
    private:
-    friend class Event;
-
     Event& event_;
-    Waiter waiter_;
   };
 
   // Those who wait resume from the back of the loop's queue.
   void Set() {
     set_ = true;
-    while (Awaiter* awaiter = awaiters_.PopFront()) {
-      awaiter->waiter_.ResumeLater();
-    }
+    signal_.Notify();
   }
   void Reset() { set_ = false; }
   bool is_set() const { return set_; }
@@ -50,7 +37,7 @@ class Event {
 
  private:
   bool set_ = false;
-  internal::List<Awaiter> awaiters_;
+  internal::Signal signal_;
 };
 
 }  // namespace pinwheel

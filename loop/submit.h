@@ -19,15 +19,6 @@
 namespace pinwheel {
 namespace internal {
 
-template <typename T>
-struct Unwrapped {
-  using Type = T;
-};
-template <typename T>
-struct Unwrapped<Task<T>> {
-  using Type = T;
-};
-
 // A promise that is kept even if it is dropped.
 template <typename T>
 class Settler {
@@ -78,7 +69,7 @@ Task<> Compute(F& compute, Settler<T>& settler) {
 // result, kInternal for an exception, or kUnavailable if the loop closes first.
 template <typename F>
 auto Submit(LoopHandle loop, F compute) {
-  using Result = typename internal::Unwrapped<std::invoke_result_t<F&>>::Type;
+  using Result = typename internal::Awaited<std::invoke_result_t<F&>>::Type;
   internal::Settler<internal::Outcome<Result>> settler;
   auto future = settler.future();
   auto job = [compute = std::move(compute),

@@ -128,6 +128,16 @@ inline constexpr bool kIsTask = false;
 template <typename T>
 inline constexpr bool kIsTask<Task<T>> = true;
 
+// What code that returns a T gives in the end, at once or from a Task.
+template <typename T>
+struct Awaited {
+  using Type = T;
+};
+template <typename T>
+struct Awaited<Task<T>> {
+  using Type = T;
+};
+
 template <typename T>
 inline constexpr bool kIsStatusOr = false;
 template <typename T>

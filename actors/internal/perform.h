@@ -34,15 +34,6 @@ void LogUnheardError(const absl::Status& error);
 void StartJob(Job job, JobKind kind);
 void EndJob();
 
-template <typename T>
-struct Awaited {
-  using Type = T;
-};
-template <typename T>
-struct Awaited<Task<T>> {
-  using Type = T;
-};
-
 // Whether code that produces a T, at once or from a Task, can serve a V.
 template <typename T, typename V>
 constexpr bool Produces() {

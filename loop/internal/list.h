@@ -39,7 +39,6 @@ class List {
   T* front() const { return Element(head_.next_); }
   T* back() const { return Element(head_.previous_); }
   T* After(const ListNode& node) const { return Element(node.next_); }
-  T* Before(const ListNode& node) const { return Element(node.previous_); }
 
   // Puts `node` after `position`, or first if that is null.
   void InsertAfter(ListNode* position, ListNode& node) {

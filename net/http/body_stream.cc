@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/loop/log.h"
-#include "pinwheel/net/http/internal/signal.h"
 
 namespace pinwheel {
 
@@ -52,7 +52,7 @@ class BodyStream::Shared {
     }
 
     std::optional<BodyPiece> piece;
-    internal::http::Signal filled;
+    internal::Signal filled;
   };
 
   bool is_at_home() const {
@@ -70,7 +70,7 @@ class BodyStream::Shared {
     }
     back.Execute([order, piece = std::move(piece)]() mutable {
       order->piece = std::move(piece);
-      order->filled.Notify();
+      order->filled.ResumeFirst();
     });
   }
 

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "pinwheel/actors/actor.h"
+#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/net/http/internal/server_connection.h"
-#include "pinwheel/net/http/internal/signal.h"
 
 namespace pinwheel {
 namespace internal::http {
@@ -34,7 +34,7 @@ class HttpConnection final : public Actor<>, ServerConnection::Owner {
 
   // A drain goes on to the child that may be speaking WebSocket.
   void OnFinished() override {
-    finished_.awaited() ? finished_.NotifyLater() : Stop();
+    finished_.awaited() ? finished_.Notify() : Stop();
   }
 
   ServerConnection connection_;

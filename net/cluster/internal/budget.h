@@ -10,8 +10,8 @@
 #include <cstddef>
 #include <memory>
 
+#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/net/cluster/internal/outbound.h"
-#include "pinwheel/net/cluster/internal/signal.h"
 
 namespace pinwheel::internal::inline cluster {
 

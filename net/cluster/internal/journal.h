@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
-#include "pinwheel/net/cluster/internal/signal.h"
+#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/net/cluster/store.h"
 
 namespace pinwheel::internal::inline cluster {

@@ -11,8 +11,8 @@
 
 #include "absl/functional/any_invocable.h"
 #include "pinwheel/loop/internal/handle_table.h"
+#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/net/cluster/internal/node_state.h"
-#include "pinwheel/net/cluster/internal/signal.h"
 #include "pinwheel/net/cluster/internal/wire.h"
 #include "pinwheel/net/dialer.h"
 #include "pinwheel/net/stream.h"

@@ -114,7 +114,7 @@ size_t WebSocketLink::OnData(std::string_view bytes) {
   } else if (!closing_) {
     unread_ = {std::move(unit->payload), unit->opcode == Opcode::kBinary};
     if (!changed_.awaited()) stream_->PauseReading();
-    changed_.Notify();  // It may destroy this object.
+    changed_.ResumeFirst();  // It may destroy this object.
   }
   return taken;
 }
@@ -143,7 +143,7 @@ void WebSocketLink::End(const absl::Status& cause) {
   closing_ = true;
   Cancel();
   stream_->Close();
-  changed_.NotifyLater();
+  changed_.Notify();
 }
 
 void WebSocketLink::OnTimer() {

@@ -10,9 +10,9 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/http/internal/frames.h"
-#include "pinwheel/net/http/internal/signal.h"
 #include "pinwheel/net/http/websocket.h"
 #include "pinwheel/net/stream.h"
 

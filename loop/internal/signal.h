@@ -1,18 +1,19 @@
 // Lets coroutines on one loop wait for something to change.
 //
-//   while (!done) co_await changed.Wait();
+//   while (!done) co_await changed.Wait("the end");
 
-#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_SIGNAL_H_
-#define PINWHEEL_NET_CLUSTER_INTERNAL_SIGNAL_H_
+#ifndef PINWHEEL_LOOP_INTERNAL_SIGNAL_H_
+#define PINWHEEL_LOOP_INTERNAL_SIGNAL_H_
 
 #include <coroutine>
 
 #include "pinwheel/loop/internal/list.h"
 #include "pinwheel/loop/waiter.h"
 
-namespace pinwheel::internal::inline cluster {
+namespace pinwheel::internal {
 
-// Destroying it wakes whatever waits.
+// It must outlive the start of each wait. Those that it leaves behind when it
+// is destroyed wait until they are cancelled.
 class Signal {
  public:
   class [[nodiscard]] Awaiter : public ListNode {
@@ -35,19 +36,23 @@ class Signal {
     Waiter waiter_;
   };
 
-  ~Signal() { Notify(); }
-
-  // `what` is a string literal that reports show.
+  // `what` is as for Waiter::Suspend.
   Awaiter Wait(const char* what) { return {*this, what}; }
+  bool awaited() const { return !waiting_.empty(); }
 
+  // All who wait resume from the back of the loop's queue.
   void Notify() {
     while (Awaiter* next = waiting_.PopFront()) next->waiter_.ResumeLater();
+  }
+  // Runs the first, as Waiter::Resume does. That may destroy this signal.
+  void ResumeFirst() {
+    if (Awaiter* first = waiting_.PopFront()) first->waiter_.Resume();
   }
 
  private:
   List<Awaiter> waiting_;
 };
 
-}  // namespace pinwheel::internal::inline cluster
+}  // namespace pinwheel::internal
 
-#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_SIGNAL_H_
+#endif  // PINWHEEL_LOOP_INTERNAL_SIGNAL_H_
