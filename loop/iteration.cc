@@ -141,8 +141,9 @@ std::span<const Selector::Event> EventLoop::PollWithoutBlocking() {
   return selector_->Poll(Duration::zero());
 }
 
-// Waits awake for a short while. Returns true if there is work. Each miss
-// doubles the number of chances passed up, so a trickle does not burn a core.
+// Waits awake for a short while, but not past a timer. Returns true if there is
+// work. Each miss doubles the number of chances passed up, so a trickle does
+// not burn a core.
 bool EventLoop::Spin(std::span<const Selector::Event>& events) {
   if (options_.spin_time <= Duration::zero()) return false;
   if (spins_to_skip_ > 0) {
@@ -154,7 +155,7 @@ bool EventLoop::Spin(std::span<const Selector::Event>& events) {
   TimePoint give_up = TimePoint::max();
   for (TimePoint now; now < give_up; now = system.Now()) {
     if (now != TimePoint() && give_up == TimePoint::max()) {
-      give_up = Later(now, options_.spin_time);
+      give_up = Later(now, std::min(options_.spin_time, NextDeadline() - now_));
     }
     events = PollWithoutBlocking();
     for (uint32_t i = 0; i < kInboxChecksPerClockRead; ++i) {
@@ -167,6 +168,7 @@ bool EventLoop::Spin(std::span<const Selector::Event>& events) {
   }
   spins_to_skip_ = spin_backoff_;
   spin_backoff_ = std::min((spin_backoff_ * 2) + 1, kMaxSpinBackoff);
+  RefreshNow();  // The sleep that follows is that much shorter.
   return false;
 }
 

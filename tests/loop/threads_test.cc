@@ -81,6 +81,14 @@ TEST(TwoLoopsTest, NeitherLosesAWakeUpWithOrWithoutSpinning) {
   }
 }
 
+TEST(SpinTest, EndsWhenATimerIsDue) {
+  EventLoop loop({.spin_time = kForever});
+  bool fired = false;
+  loop.Execute([&] { loop.Delay(20ms, [&] { fired = true; }); });
+  loop.Run();
+  EXPECT_TRUE(fired);
+}
+
 TEST_F(ThreadsTest, ThousandsOfShortLivedSendersKeepOrderAndLeaveNoMemory) {
   int next = 0;
   const auto send_from_new_threads = [&](int first, int end) {
