@@ -51,7 +51,18 @@ absl::Status Connector::Begin() {
 }
 
 void Connector::OnWritable() {
-  Finish(FromResult(loop().platform().TakeError(channel_.fd())));
+  Platform& platform = loop().platform();
+  const int fd = channel_.fd();
+  int result = platform.TakeError(fd);
+  // If nothing listens on a local port, the system may pick that very port for
+  // this end, and TCP then connects the socket to itself. A reset frees the
+  // port for its server at once.
+  if (result == 0 && platform.LocalAddress(fd) == address_) {
+    const linger at_once = {.l_onoff = 1, .l_linger = 0};
+    platform.SetOption(fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+    result = -ECONNREFUSED;
+  }
+  Finish(FromResult(result));
 }
 
 void Connector::Finish(const absl::Status& status) {

@@ -30,9 +30,11 @@ struct ScarcePlatform : test::HandClock {
   }
   int Connect(int fd, const SocketAddress& address) override {
     last_connected = fd;
+    if (picks_the_targets_port) Bind(fd, address);
     return Platform::Connect(fd, address);
   }
   bool exhausted = false;
+  bool picks_the_targets_port = false;
   int accepts = 0;
   int last_connected = -1;
 };
@@ -107,6 +109,13 @@ TEST_F(ConnectTest, ConnectsOverIpv4Ipv6AndUnixSockets) {
     acceptor_.reset();
   }
   unlink(path.c_str());
+}
+
+TEST_F(ConnectTest, ASocketThatMeetsItselfIsRefusedAndLeavesThePortFree) {
+  const std::string address = TestSocket::Reserve().address().ToString();
+  platform_.picks_the_targets_port = true;
+  EXPECT_THAT(Dialed(address).ToString(), HasSubstr("Connection refused"));
+  EXPECT_EQ(ListeningSocket::Bind(address).status(), absl::OkStatus());
 }
 
 TEST_F(ConnectTest, ErrorsNameTheAddressAndTheCause) {
