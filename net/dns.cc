@@ -122,10 +122,12 @@ class Lookup final : TimerBase {
     settings.tries = std::max(options.rounds, 1);
     settings.sock_state_cb = &OnInterest;
     settings.sock_state_cb_data = this;
+    // The ares_getaddrinfo of 1.18 ignores this flag, and later releases ignore
+    // an empty list of domains. So it takes both to turn the search off.
     settings.flags = ARES_FLAG_NOSEARCH;
     const int mask = ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES |
                      ARES_OPT_SOCK_STATE_CB |
-                     (servers.empty() ? 0 : ARES_OPT_FLAGS);
+                     (servers.empty() ? 0 : ARES_OPT_FLAGS | ARES_OPT_DOMAINS);
     const int status = ares_init_options(&ares_, &settings, mask);
     if (status != ARES_SUCCESS) return status;
     ares_set_socket_functions(ares_, &kSocketCalls, this);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <optional>
 
 #include "gmock/gmock.h"
@@ -43,6 +44,7 @@ class Dnsmasq {
         "--local=/test/",
         "--host-record=both.test,127.0.0.1,::1",
         "--host-record=four.test,127.0.0.1",
+        "--host-record=short.test.test,127.0.0.1",
         "--cname=alias.test,four.test"};
     for (int i = 1; i <= kManyAddresses; ++i) {
       words.push_back("--host-record=many.test,127.0.1." + std::to_string(i));
@@ -133,6 +135,14 @@ TEST_F(DnsTest, FindsAddressesOfBothFamilies) {
             Dnsmasq::kManyAddresses);
   EXPECT_THAT(Found("missing.test", server.resolver()),
               ElementsAre(HasSubstr("NOT_FOUND: cannot look up missing.test")));
+}
+
+TEST_F(DnsTest, ServersOfOnesOwnReplaceTheSearchDomains) {
+  const Dnsmasq server;
+  setenv("LOCALDOMAIN", "test", 1);  // As "search test" in resolv.conf.
+  EXPECT_THAT(Found("short.test", server.resolver()),
+              ElementsAre(HasSubstr("NOT_FOUND")));
+  unsetenv("LOCALDOMAIN");
 }
 
 TEST_F(DnsTest, ConnectsByNameToAServerOnEitherFamily) {
