@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <filesystem>
 #include <optional>
 #include <stdexcept>
 
@@ -16,6 +15,7 @@
 #include "pinwheel/loop/connect.h"
 #include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/timeout.h"
+#include "pinwheel/tests/support/sockets.h"
 #include "tests/loop/fixture.h"
 
 namespace pinwheel {
@@ -214,10 +214,6 @@ class ConnectTest : public LoopTest {
  protected:
   using Outcome = absl::StatusOr<Descriptor>;
 
-  static ptrdiff_t OpenDescriptors() {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"),
-                         {});
-  }
   static void AwaitReadable(const Descriptor& socket) {
     pollfd request = {.fd = socket.get(), .events = POLLIN};
     ASSERT_EQ(poll(&request, 1, -1), 1);
@@ -226,7 +222,7 @@ class ConnectTest : public LoopTest {
   void TearDown() override {
     listener_ = {};
     filler_ = {};
-    EXPECT_EQ(OpenDescriptors(), open_at_start_);
+    EXPECT_EQ(test::OpenDescriptors(), open_at_start_);
   }
 
   // Until Listen, the address refuses connections.
@@ -259,7 +255,7 @@ class ConnectTest : public LoopTest {
     EXPECT_EQ(trace_, "");
   }
 
-  const ptrdiff_t open_at_start_ = OpenDescriptors();
+  const int open_at_start_ = test::OpenDescriptors();
   Descriptor listener_;
   Descriptor filler_;
   Connector connector_{loop_};

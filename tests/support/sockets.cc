@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <filesystem>
 #include <stdexcept>
 #include <system_error>
 #include <thread>
@@ -35,6 +36,11 @@ void WaitUntil(absl::FunctionRef<bool()> condition) {
     if (hand_loop != nullptr) hand_loop->Turn(1);
     if (tries >= 16) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+int OpenDescriptors() {
+  return static_cast<int>(
+      std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}));
 }
 
 std::string Pattern(size_t size) {

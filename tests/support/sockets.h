@@ -25,6 +25,9 @@ inline constexpr std::chrono::seconds kPatience(120);
 
 void WaitUntil(absl::FunctionRef<bool()> condition);
 
+// How many the process has.
+int OpenDescriptors();
+
 // Bytes in which a lost, repeated or misplaced stretch shows.
 std::string Pattern(size_t size);
 
