@@ -40,9 +40,9 @@ enum class Restart : uint8_t {
 
 struct SpawnOptions {
   // For logs and reports. It need not be unique.
-  std::string name;
+  std::string name = {};
   // By default a child shares its parent's loop, and Runtime uses kAnyLoop.
-  std::optional<int> loop;
+  std::optional<int> loop = {};
   // In messages. Zero stands for RuntimeOptions::mailbox_limit.
   uint32_t mailbox_limit = 0;
   Overflow overflow = Overflow::kSlowSenders;

@@ -30,9 +30,9 @@ struct RuntimeOptions {
   int loops = 0;
   // Keeps each loop's thread on one of those CPUs.
   bool pin_threads = false;
-  LoopOptions loop;
+  LoopOptions loop = {};
   // How the runtime treats its own children, the top-level actors.
-  Supervision supervision;
+  Supervision supervision = {};
   // For actors that set none.
   uint32_t mailbox_limit = 1024;
   // A mailbox refuses all mail until it has drained once it holds this many

@@ -11,8 +11,32 @@
 
 #include "concurrentqueue.h"
 
+// Null unless the program has ThreadSanitizer.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
+extern "C" [[gnu::weak]] void __tsan_release(void* address);
+// NOLINTEND(readability-identifier-naming)
+
 namespace pinwheel::mailbox {
 namespace {
+
+#if defined(__SANITIZE_THREAD__)
+constexpr bool kInstrumented = true;
+#elif defined(__has_feature)
+constexpr bool kInstrumented = __has_feature(thread_sanitizer);
+#else
+constexpr bool kInstrumented = false;
+#endif
+
+// A program with ThreadSanitizer may link a build of this file without it. The
+// sanitizer then misses the atomics here, and would take each message for a
+// race, so these tell it of them. An instrumented build is judged unaided.
+void NoteAcquire(void* address) {
+  if (!kInstrumented && __tsan_acquire != nullptr) __tsan_acquire(address);
+}
+void NoteRelease(void* address) {
+  if (!kInstrumented && __tsan_release != nullptr) __tsan_release(address);
+}
 
 constexpr uint64_t kDepthSampleInterval = 32;
 // A backlog of this many parcels is a burst whose memory is worth returning.
@@ -40,7 +64,7 @@ class Inbox::Queue {
     Lane& lane = BorrowLane();
     if (!lane.token) lane.token.emplace(*queue_);
     const bool enqueued = queue_->enqueue(*lane.token, parcel);
-    lane.borrowed.store(false, std::memory_order_release);
+    lane.GiveBack();
     // The ticket cannot be given back, so the owner would wait for ever.
     if (!enqueued) std::terminate();
   }
@@ -61,9 +85,7 @@ class Inbox::Queue {
     size_t held = 0;
     while (held < kLanes && lanes_[held].TryBorrow()) ++held;
     if (held == kLanes && queue_->size_approx() == 0) Rebuild();
-    while (held > 0) {
-      lanes_[--held].borrowed.store(false, std::memory_order_release);
-    }
+    while (held > 0) lanes_[--held].GiveBack();
   }
 
   std::atomic<bool> had_burst = false;
@@ -76,7 +98,13 @@ class Inbox::Queue {
 
   struct alignas(64) Lane {
     bool TryBorrow() {
-      return !borrowed.exchange(true, std::memory_order_acquire);
+      if (borrowed.exchange(true, std::memory_order_acquire)) return false;
+      NoteAcquire(&borrowed);
+      return true;
+    }
+    void GiveBack() {
+      NoteRelease(&borrowed);
+      borrowed.store(false, std::memory_order_release);
     }
     std::atomic<bool> borrowed = false;
     std::optional<moodycamel::ProducerToken> token;  // The borrower's.
@@ -155,6 +183,7 @@ Inbox& Inbox::At(uint32_t index) {
 
 void Inbox::Fill(Ticket ticket, Parcel parcel) {
   parcel.number_ = static_cast<uint32_t>(ticket.number());
+  NoteRelease(queue_.get());
   queue_->Enqueue(parcel);
 }
 
@@ -169,12 +198,14 @@ uint64_t Inbox::SampleDepth(Ticket ticket) const {
 void Inbox::Wake() {
   if ((state_.fetch_and(~kAsleep) & kAsleep) == 0) return;
   waker_->Wake();
+  NoteRelease(&wakes_done_);
   ++wakes_done_;
 }
 
 bool Inbox::Receive(Parcel& parcel) {
   const uint64_t number = received();
   if (!queue_->Dequeue(static_cast<uint32_t>(number), parcel)) return false;
+  NoteAcquire(queue_.get());
   received_.store(number + 1, std::memory_order_relaxed);
   return true;
 }
@@ -205,6 +236,7 @@ void Inbox::Close() {
 void Inbox::Release() {
   Close();
   while (wakes_done_ != wakes_owed_) sched_yield();
+  NoteAcquire(&wakes_done_);
   Trim();
   const std::lock_guard lock(directory.mutex);
   directory.in_use[index_] = false;

@@ -7,17 +7,15 @@
 
 #include "pinwheel/mailbox/heap.h"
 
+// Null unless the program has AddressSanitizer, however this file was compiled.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] int __asan_address_is_poisoned(const volatile void*);
+
 namespace pinwheel::mailbox {
 namespace {
 
 // Under AddressSanitizer every block is really freed, so misuse is reported.
-#if defined(__SANITIZE_ADDRESS__)
-constexpr bool kRecycle = false;
-#elif defined(__has_feature)
-constexpr bool kRecycle = !__has_feature(address_sanitizer);
-#else
-constexpr bool kRecycle = true;
-#endif
+bool Recycles() { return __asan_address_is_poisoned == nullptr; }
 
 constexpr size_t kListBytes = size_t{64} * 1024;
 constexpr size_t kDepotLists = 64;
@@ -88,7 +86,7 @@ void Pool::Release(Block* list) {
 }
 
 void* Pool::Refill(size_t size_class) {
-  if (kRecycle && !thread_is_exiting) {
+  if (Recycles() && !thread_is_exiting) {
     Spares& spares = Spares::OfThisThread();
     Block* full = std::exchange(spares.full[size_class], nullptr);
     if (full == nullptr && spares.fresh[size_class]-- == 0) {
@@ -104,7 +102,7 @@ void* Pool::Refill(size_t size_class) {
 }
 
 void Pool::Spill(void* memory, size_t size_class) {
-  if (!kRecycle || thread_is_exiting) return ::operator delete(memory);
+  if (!Recycles() || thread_is_exiting) return ::operator delete(memory);
   FreeList& list = lists_[size_class];
   Block*& spare = Spares::OfThisThread().full[size_class];
   if (list.head != nullptr) {

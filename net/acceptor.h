@@ -21,8 +21,8 @@ namespace pinwheel {
 
 struct ListenOptions {
   // For whoever opens the accepted sockets.
-  StreamOptions stream;
-  SocketOptions socket;
+  StreamOptions stream = {};
+  SocketOptions socket = {};
   // At the limit, further clients wait in the backlog.
   size_t max_connections = 1'000'000;
   // The system lowers this to net.core.somaxconn.

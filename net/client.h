@@ -20,12 +20,12 @@
 namespace pinwheel {
 
 struct ClientOptions {
-  DialOptions dial;
+  DialOptions dial = {};
   // Without this, the actor stops when its connection has closed, and fails if
   // that was by an error. With it, the same actor connects again until it calls
   // Close or is drained: OnOpen and OnClosed come once for each connection, and
   // attempts that fail are logged.
-  std::optional<Backoff> reconnect;
+  std::optional<Backoff> reconnect = {};
 };
 
 namespace internal {

@@ -41,12 +41,12 @@ using Resolver = std::function<std::shared_ptr<void>(
 
 struct DialOptions {
   // For whoever opens the socket.
-  StreamOptions stream;
-  SocketOptions socket;
+  StreamOptions stream = {};
+  SocketOptions socket = {};
   // Covers the look-up and every attempt.
   Duration timeout = std::chrono::seconds(10);
   // A name other than "localhost" needs one. See DnsResolver in dns.h.
-  Resolver resolver;
+  Resolver resolver = {};
 };
 
 // One connection at a time. Destroying it cancels what is under way.

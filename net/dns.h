@@ -26,7 +26,7 @@ namespace pinwheel {
 struct DnsOptions {
   // Numeric, as "10.0.0.2", "10.0.0.2:5353" or "[::1]:53". They replace the
   // servers and the search domains of resolv.conf.
-  std::vector<std::string> servers;
+  std::vector<std::string> servers = {};
   // The wait for the first answer. It doubles in each round over the servers.
   Duration timeout = std::chrono::seconds(1);
   int rounds = 3;

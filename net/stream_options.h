@@ -14,7 +14,7 @@ namespace pinwheel {
 
 struct StreamOptions {
   // Null for plain bytes.
-  TransportFactory transport;
+  TransportFactory transport = {};
 
   // A stream is behind from when its unsent output passes the high mark until
   // that has fallen to the low mark.
@@ -27,7 +27,7 @@ struct StreamOptions {
   // Whether no input is delivered while the stream is behind. By default
   // that holds for accepted connections alone, since two peers that both did so
   // could wait for each other for ever.
-  std::optional<bool> pause_when_behind;
+  std::optional<bool> pause_when_behind = {};
   // Meanwhile, how much input is still taken off the socket and kept. It serves
   // clients that send a long pipeline before they read anything.
   size_t read_ahead = 0;

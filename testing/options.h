@@ -38,7 +38,7 @@ struct SimulationOptions {
   uint64_t max_steps = 1'000'000;
   // How many of the last events a failure shows.
   size_t history = 40;
-  NetworkOptions network;
+  NetworkOptions network = {};
 };
 
 }  // namespace pinwheel

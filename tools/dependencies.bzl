@@ -69,8 +69,13 @@ def pinwheel_dependencies():
         libraries = {":gtest": "gmock", ":gtest_main": "gmock_main"},
     )
     _system("google_benchmark", "libbenchmark-dev", libraries = {":benchmark": "benchmark"})
-    _system("openssl", "libssl-dev", libraries = {":crypto": "libcrypto", ":ssl": "openssl"})
-    _system("c-ares", "libc-ares-dev", libraries = {":ares": "libcares"})
+    _system(
+        "openssl",
+        "libssl-dev",
+        libraries = {":crypto": "libcrypto", ":ssl": "openssl"},
+        stable_abi = True,
+    )
+    _system("c-ares", "libc-ares-dev", libraries = {":ares": "libcares"}, stable_abi = True)
     _system("nlohmann_json", "nlohmann-json3-dev", libraries = {":json": "nlohmann_json"})
     _system(
         "boost.beast",

@@ -4,10 +4,14 @@ Bazel fetches a repository only when a target needs it, so a missing package
 breaks nothing else.
 """
 
+# Starts the tag that says what a program outside Bazel must ask of pkg-config.
+PKG_CONFIG_TAG = "pkg-config:"
+
 _LIBRARY = """
 cc_library(
     name = "{name}",
     linkopts = {linkopts},
+    tags = {tags},
     visibility = ["//visibility:public"],
     deps = ["//:system_headers"],
 )
@@ -45,6 +49,11 @@ def _link_flags(ctx, module):
     flags = _pkg_config(ctx, "--libs", [module] if module else [])
     return flags + ["-Wl,-rpath," + flag[2:] for flag in flags if flag.startswith("-L")]
 
+def _requirement(ctx, module):
+    if ctx.attr.stable_abi:
+        return module
+    return "{} = {}".format(module, _pkg_config(ctx, "--modversion", [module])[0])
+
 def _system_repository_impl(ctx):
     for path in ctx.attr.required_files:
         if not ctx.path(path).exists:
@@ -61,7 +70,9 @@ def _system_repository_impl(ctx):
     packages = {"": _HEADERS.format(includes = includes)}
     for label, module in ctx.attr.libraries.items():
         package, name = label.split(":")
-        library = _LIBRARY.format(name = name, linkopts = _link_flags(ctx, module))
+        linkopts = _link_flags(ctx, module)
+        tags = [PKG_CONFIG_TAG + _requirement(ctx, module)] if linkopts else []
+        library = _LIBRARY.format(name = name, linkopts = linkopts, tags = tags)
         packages[package] = packages.get(package, "") + library
     for name in ctx.attr.programs:
         ctx.symlink(ctx.which(name) or _missing(ctx, name), "bin/" + name)
@@ -79,6 +90,7 @@ system_repository = repository_rule(
         ),
         "programs": attr.string_list(doc = "Programs on PATH, each a target of that name."),
         "required_files": attr.string_list(doc = "For packages unknown to pkg-config."),
+        "stable_abi": attr.bool(doc = "Whether code built with one version links with another."),
     },
     configure = True,
     environ = ["PKG_CONFIG_PATH"],

@@ -28,13 +28,17 @@ def _python_test_impl(ctx):
         target[DefaultInfo].default_runfiles
         for target in ctx.attr.binaries.keys() + ctx.attr.data
     ])
-    return [DefaultInfo(executable = launcher, runfiles = runfiles)]
+    return [
+        DefaultInfo(executable = launcher, runfiles = runfiles),
+        RunEnvironmentInfo(inherited_environment = ctx.attr.env_inherit),
+    ]
 
 python_test = rule(
     implementation = _python_test_impl,
     attrs = {
         "binaries": attr.label_keyed_string_dict(allow_files = True),
         "data": attr.label_list(allow_files = True),
+        "env_inherit": attr.string_list(),
         "src": attr.label(allow_single_file = [".py"], mandatory = True),
     },
     test = True,

@@ -3,9 +3,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
+#include <unordered_map>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/container/flat_hash_map.h"
 #include "pinwheel/actors/internal/reply.h"
 #include "pinwheel/actors/loop_driver.h"
 
@@ -35,7 +35,7 @@ struct BlockedThreads {
 
   std::mutex mutex;  // Guards each BlockedThread too.
   uint64_t serial = 0;
-  absl::flat_hash_map<ReplyTo, BlockedThread*> by_address;
+  std::unordered_map<ReplyTo, BlockedThread*> by_address;
 };
 
 Letter ErrorReply(absl::Status error) {

@@ -110,7 +110,9 @@ void Visit(ActorId id, F task) {
 
 // What reports show where there is no message.
 constexpr mailbox::EnvelopeType Cause(std::string_view name) {
-  return {.name = name};
+  mailbox::EnvelopeType type = {};
+  type.name = name;
+  return type;
 }
 
 // Makes an actor the current one for a scope.

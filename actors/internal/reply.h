@@ -18,8 +18,8 @@ namespace pinwheel::internal {
 
 // An envelope of this type holds either the value asked for or a Status.
 struct ReplyType : mailbox::EnvelopeType {
-  bool is_status;
-  void (*destroy)(Envelope&);
+  bool is_status = false;
+  void (*destroy)(Envelope&) = nullptr;
 };
 
 // The value of a void reply.
@@ -62,7 +62,12 @@ Outcome<V> TakeReply(Envelope& reply) {
   if constexpr (std::is_void_v<V>) {
     return absl::OkStatus();
   } else {
-    return Outcome<V>(absl::in_place, std::move(Payload<V>::In(reply)));
+#ifdef ABSL_USES_STD_OPTIONAL
+    using std::in_place;
+#else
+    using absl::in_place;  // A current abseil deprecates it.
+#endif
+    return Outcome<V>(in_place, std::move(Payload<V>::In(reply)));
   }
 }
 

@@ -28,9 +28,9 @@ using Handler = void (*)(ActorBase*, mailbox::Envelope&);
 // What all actors of one class share. A hook that the class lacks is null.
 struct ActorClass {
   const Handler* handlers;  // In the order of the protocol.
-  void (*start)(ActorBase*);
-  void (*drain)(ActorBase*);
-  void (*stop)(ActorBase*, const absl::Status&);
+  void (*start)(ActorBase*) = nullptr;
+  void (*drain)(ActorBase*) = nullptr;
+  void (*stop)(ActorBase*, const absl::Status&) = nullptr;
   void (*destroy)(ActorBase*);
   std::string_view name;
 };

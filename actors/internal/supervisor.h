@@ -11,9 +11,9 @@
 #include <list>
 #include <map>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "pinwheel/actors/internal/host.h"
 #include "pinwheel/actors/internal/spawn.h"
@@ -90,7 +90,7 @@ class Supervisor {
   const Resident parent_;
   Supervision supervision_;
   std::map<Rank, Child> children_;
-  absl::flat_hash_map<ActorId, Rank> ranks_;
+  std::unordered_map<ActorId, Rank> ranks_;
   Rank next_rank_ = 0;
   // Halts go first, from the back, and then starts, from the front. A child
   // stays in its set until it has reported.

@@ -4,15 +4,15 @@
 #define PINWHEEL_ACTORS_INTERNAL_WATCHERS_H_
 
 #include <cstdint>
+#include <unordered_map>
 
-#include "absl/container/flat_hash_map.h"
 #include "pinwheel/actors/internal/host.h"
 
 namespace pinwheel::internal {
 
 struct Watchers {
   // They hear in the order in which they came.
-  absl::flat_hash_map<ReplyTo, uint64_t> ranks;
+  std::unordered_map<ReplyTo, uint64_t> ranks;
   uint64_t next_rank = 0;
 };
 

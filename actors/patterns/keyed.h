@@ -25,9 +25,10 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+#include <unordered_map>
 #include <utility>
 
-#include "absl/container/node_hash_map.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "pinwheel/actors/actor.h"
 #include "pinwheel/actors/patterns/internal/keeper.h"
@@ -41,10 +42,10 @@ struct KeyedOptions {
   // One more retires the actor that has been idle longest.
   size_t max_actors = 1'000'000;
   // For each actor. Unless it names a loop, the actors are spread.
-  SpawnOptions actor;
+  SpawnOptions actor = {};
   // Each key has a restart budget of its own. When that is used up, the waiting
   // mail is dead, and the next message starts afresh.
-  Supervision supervision;
+  Supervision supervision = {};
 };
 
 // A message with the key that it is for.
@@ -241,7 +242,7 @@ class KeyedActors final
   EventLoop& loop_ = this->loop();
 
   internal::List<Entry> by_use_;  // The least recently used is first.
-  absl::node_hash_map<Key, Entry> entries_;
+  std::unordered_map<Key, Entry, absl::Hash<Key>> entries_;
   size_t active_ = 0;  // The length of `by_use_`.
   bool sweep_is_set_ = false;
 };

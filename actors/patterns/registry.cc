@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "pinwheel/actors/actor.h"
@@ -108,7 +108,7 @@ class RegistryActor final : public Actor<internal::Names> {
     searches_.erase(search);
   }
 
-  absl::flat_hash_map<std::string, Entry> entries_;
+  std::unordered_map<std::string, Entry> entries_;
   Searches searches_;  // Those that wait for a name.
 };
 

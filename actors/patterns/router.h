@@ -29,9 +29,9 @@ struct PoolOptions {
   // Zero stands for the number of loops.
   size_t workers = 0;
   // Unless it names a loop, the workers are spread.
-  SpawnOptions worker;
+  SpawnOptions worker = {};
   // Whatever it says, the workers stop together.
-  Supervision supervision;
+  Supervision supervision = {};
 };
 
 namespace internal {

@@ -15,10 +15,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "pinwheel/actors/actor.h"
 #include "pinwheel/loop/log.h"
@@ -146,7 +147,7 @@ class TopicRelay final : public Actor<Topic<M>> {
   }
 
   std::vector<Subscribe<M>> subscriptions_;
-  absl::flat_hash_map<AnyRef, Place> places_;
+  std::unordered_map<AnyRef, Place, absl::Hash<AnyRef>> places_;
   size_t unpaused_sends_ = 0;
   uint64_t skipped_ = 0;
   uint64_t stopped_ = 0;

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "nlohmann/json.hpp"
 #include "pinwheel/loop/trace/span.h"
@@ -97,7 +97,7 @@ class Writer {
 std::string ToChromeFormat(const RecordedSpans& recorded) {
   TimePoint origin = TimePoint::max();
   std::map<int, RecordedSpan::Thread> threads;
-  absl::flat_hash_map<uint64_t, const RecordedSpan*> by_id;
+  std::unordered_map<uint64_t, const RecordedSpan*> by_id;
   for (const RecordedSpan& span : recorded.spans) {
     origin = std::min(origin, span.start);
     threads[span.thread.id] = span.thread;

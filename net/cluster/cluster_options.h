@@ -14,7 +14,7 @@ namespace pinwheel {
 
 struct ClusterOptions {
   // See etcd_store.h.
-  StoreFactory store;
+  StoreFactory store = {};
   // How long a node that has crashed keeps its shards, and so about how long a
   // takeover lasts. It is also the outage of the store that a node can ride
   // out.

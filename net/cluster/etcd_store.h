@@ -23,7 +23,7 @@ struct EtcdOptions {
   // With no port, it is 2379. An entry may be a list with commas.
   std::vector<std::string> endpoints = {"127.0.0.1:2379"};
   // For https. With a `ca_file`, loopback too defaults to https.
-  TlsClientOptions tls;
+  TlsClientOptions tls = {};
   // Allows http beyond loopback.
   bool allow_plain_text = false;
   // For one request. Keep it under a third of the lease, so that a silent

@@ -14,12 +14,12 @@ namespace pinwheel {
 
 // Mutual TLS. Whoever has a certificate from the authority is a node.
 struct NodeTls {
-  std::string ca_file;
+  std::string ca_file = {};
   // It serves for both ends of a link.
-  TlsIdentity identity;
+  TlsIdentity identity = {};
   // A name that all the nodes' certificates hold. Without one, each must hold
   // the host of its node's address.
-  std::string server_name;
+  std::string server_name = {};
 };
 
 struct NodeOptions {
@@ -28,9 +28,9 @@ struct NodeOptions {
   // As for ListeningSocket::Bind.
   std::string listen = "127.0.0.1:0";
   // The address at which other nodes reach this one, if that is not `listen`.
-  std::string advertise;
+  std::string advertise = {};
   // Without it, a node listens and connects on loopback alone.
-  std::optional<NodeTls> tls;
+  std::optional<NodeTls> tls = {};
   // Lifts that rule: anyone who can reach the port can then use the actors.
   bool allow_plain_text = false;
   // A link is given up when its peer has been silent for this long.

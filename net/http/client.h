@@ -33,10 +33,10 @@ class ConnectionPool;
 
 struct HttpClientOptions {
   // For https. By default the system's authorities are trusted.
-  std::optional<TlsContext> tls;
+  std::optional<TlsContext> tls = {};
   // The URL's scheme decides `dial.stream.transport`. The resolver is
   // DnsResolver() unless one is set.
-  DialOptions dial;
+  DialOptions dial = {};
   // From the start of a request until its result. While a request's body is
   // being streamed it is, instead, how long the server may take none of it.
   Duration timeout = std::chrono::seconds(30);

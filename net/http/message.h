@@ -34,12 +34,12 @@ struct HttpResponse {
   static HttpResponse Json(std::string body, int status = 200);
 
   int status = 200;
-  HttpHeaders headers;
-  std::string body;
+  HttpHeaders headers = {};
+  std::string body = {};
   // What follows `body`.
-  BodyStream stream;
+  BodyStream stream = {};
   // Takes over after a status of 101. See AcceptWebSocket in websocket.h.
-  std::shared_ptr<HttpUpgrade> upgrade;
+  std::shared_ptr<HttpUpgrade> upgrade = {};
 };
 
 // The client at the other end of a server's connection.
@@ -62,15 +62,15 @@ struct HttpRequest {
 
   std::string method = "GET";
   // "https://host/path?query" for the client. A server gives "/path?query".
-  std::string url;
-  HttpHeaders headers;
-  std::string body;
+  std::string url = {};
+  HttpHeaders headers = {};
+  std::string body = {};
   // What follows `body`.
-  BodyStream stream;
+  BodyStream stream = {};
 
   // A server sets these two.
-  std::vector<std::pair<std::string, std::string>> params;
-  std::shared_ptr<const HttpPeer> peer;
+  std::vector<std::pair<std::string, std::string>> params = {};
+  std::shared_ptr<const HttpPeer> peer = {};
 };
 
 // `text` as one segment of a path, or as a name or a value in a query.

@@ -30,7 +30,7 @@ namespace pinwheel {
 
 struct RouteOptions {
   // In place of the server's limit.
-  std::optional<size_t> max_body_bytes;
+  std::optional<size_t> max_body_bytes = {};
   // The handler starts when the head has arrived, and finds the body in
   // HttpRequest::stream. Then only the route's own limit applies.
   bool stream_body = false;

@@ -13,7 +13,7 @@ namespace pinwheel {
 
 struct HttpServerOptions {
   // For HTTPS, set `listen.stream.transport` to a TlsContext.
-  ListenOptions listen;
+  ListenOptions listen = {};
 
   // The request line and the headers together. Beyond it: 414 or 431.
   size_t max_head_bytes = size_t{64} << 10;

@@ -65,10 +65,10 @@ struct WebSocketOptions {
   // How long Close waits for the peer's answer.
   Duration close_timeout = std::chrono::seconds(5);
   // Subprotocols, the preferred first.
-  std::vector<std::string> protocols;
+  std::vector<std::string> protocols = {};
   // A server accepts pages from its own host, clients that are not pages, and
   // these origins: "https://example.org", or "*" for all.
-  std::vector<std::string> allowed_origins;
+  std::vector<std::string> allowed_origins = {};
 };
 
 // It belongs to its loop's thread.
@@ -125,10 +125,10 @@ HttpResponse AcceptWebSocket(const HttpRequest& request,
                              const WebSocketOptions& options = {});
 
 struct WebSocketClientOptions {
-  WebSocketOptions socket;
+  WebSocketOptions socket = {};
   // For the handshake.
-  HttpHeaders headers;
-  HttpClientOptions http;
+  HttpHeaders headers = {};
+  HttpClientOptions http = {};
 };
 
 // `url` begins with ws:// or wss://.

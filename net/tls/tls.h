@@ -37,22 +37,22 @@ struct TlsIdentity {
 struct TlsServerOptions {
   // A client gets the first that is valid for the name it asks for (SNI), or
   // else the first of all.
-  std::vector<TlsIdentity> identities;
+  std::vector<TlsIdentity> identities = {};
   // If set, each client must show a certificate from one of these authorities.
-  std::string client_ca_file;
+  std::string client_ca_file = {};
   // Application protocols, the preferred first. A client that offers only
   // others is refused.
-  std::vector<std::string> alpn;
+  std::vector<std::string> alpn = {};
 };
 
 struct TlsClientOptions {
   // The authorities to trust, in place of the system's.
-  std::string ca_file;
+  std::string ca_file = {};
   // Shown to a server that asks.
-  std::optional<TlsIdentity> identity;
+  std::optional<TlsIdentity> identity = {};
   // The name to ask for and to verify, in place of the host that was dialled.
-  std::string server_name;
-  std::vector<std::string> alpn;
+  std::string server_name = {};
+  std::vector<std::string> alpn = {};
   // Accepts any certificate, so anyone on the path can read and alter the data.
   bool insecure_skip_verification = false;
 };
