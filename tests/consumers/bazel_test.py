@@ -48,7 +48,7 @@ class BazelTest(ProjectTest):
         return self.shell(
             f"'{os.environ.get('PINWHEEL_BAZEL', 'bazel')}' --batch --nohome_rc --nosystem_rc"
             f" --output_base={self.scratch}/{source.split()[-1]}"
-            f" run --disk_cache={self.scratch}/cache //:service"
+            f" run --disk_cache={self.scratch}/cache --repository_cache= //:service"
         )
 
     def test_a_workspace_takes_pinwheel_from_git(self):

@@ -177,7 +177,7 @@ Job ClientConnection::Upload(HttpWriter writer, BodyStream pieces) {
     stream_->Abort(written);
   }
   if (deadline_) StartAt(Later(*deadline_, loop().Now() - began));
-  uploaded_.NotifyLater();
+  uploaded_.Notify();
 }
 
 bool ClientConnection::reusable() const {

@@ -14,7 +14,7 @@
 #include "pinwheel/net/http/client.h"
 #include "pinwheel/net/http/internal/parser.h"
 #include "pinwheel/net/http/internal/reader.h"
-#include "pinwheel/net/http/internal/signal.h"
+#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/net/http/internal/url.h"
 #include "pinwheel/net/http/internal/writer.h"
 #include "pinwheel/net/stream.h"
