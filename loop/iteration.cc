@@ -160,6 +160,7 @@ bool EventLoop::Spin(std::span<const Selector::Event>& events) {
     events = PollWithoutBlocking();
     for (uint32_t i = 0; i < kInboxChecksPerClockRead; ++i) {
       if (inbox_.pending() || !events.empty()) {
+        inbox_.Prefetch();
         spin_backoff_ = 0;
         return true;
       }

@@ -18,6 +18,8 @@
 
 namespace pinwheel::mailbox {
 
+class ParcelQueue;
+
 // Interrupts the sleep of an inbox's owner, from any thread.
 class Waker {
  public:
@@ -55,11 +57,7 @@ class Inbox {
 
   // Any thread.
 
-  Ticket Reserve() {
-    Ticket ticket;
-    ticket.state_ = state_.fetch_add(kTicket, std::memory_order_acq_rel);
-    return ticket;
-  }
+  Ticket Reserve();
   void Fill(Ticket ticket, Parcel parcel);
   void WakeIfAsleep(Ticket ticket) {
     if ((ticket.state_ & kAsleep) != 0) Wake();
@@ -73,6 +71,8 @@ class Inbox {
   bool pending() const {
     return state_.load(std::memory_order_acquire) / kTicket != received();
   }
+  // Starts to fetch what Receive will touch.
+  void Prefetch() const;
   // Takes the next parcel in ticket order, if it has come.
   bool Receive(Parcel& parcel);
   // Returns false, and stays awake, if anything is pending.
@@ -87,8 +87,6 @@ class Inbox {
   void Trim();
 
  private:
-  class Queue;
-
   static constexpr uint64_t kAsleep = 1;
   static constexpr uint64_t kClosed = 2;
   static constexpr uint64_t kTicket = 4;
@@ -110,7 +108,7 @@ class Inbox {
   alignas(64) const uint32_t index_;
   std::atomic<uint64_t> tenancy_ = 0;
   Waker* waker_ = nullptr;
-  const std::unique_ptr<Queue> queue_;
+  const std::unique_ptr<ParcelQueue> queue_;
 
   // Written by the owner, except that senders count the wake-ups they finish.
   alignas(64) std::atomic<uint64_t> received_ = 0;

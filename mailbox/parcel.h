@@ -36,6 +36,7 @@ class alignas(64) Parcel {
 
  private:
   friend class Inbox;
+  friend class ParcelQueue;
 
   enum class Form : uint8_t { kInline, kLetter, kPage };
   static constexpr size_t kInlineBytes = 56;

@@ -21,7 +21,7 @@ inline void PrefetchToWrite(const void* memory, size_t bytes) {
     const char* line = static_cast<const char*>(memory) + offset;
 #if defined(__x86_64__)
     // Without -mprfchw, the built-in would ask only to read.
-    asm volatile("prefetchw %0" : : "m"(*line));
+    asm volatile("prefetchw (%0)" : : "r"(line));
 #else
     __builtin_prefetch(line, 1);
 #endif

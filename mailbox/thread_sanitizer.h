@@ -1,0 +1,33 @@
+// A program with ThreadSanitizer may link a build of Pinwheel without it. The
+// sanitizer then misses an inbox's atomics, and would take each message for a
+// race, so these calls tell it of them. An instrumented build is judged unaided.
+
+#ifndef PINWHEEL_MAILBOX_THREAD_SANITIZER_H_
+#define PINWHEEL_MAILBOX_THREAD_SANITIZER_H_
+
+// Null unless the program has ThreadSanitizer.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" [[gnu::weak]] void __tsan_acquire(void* address);
+extern "C" [[gnu::weak]] void __tsan_release(void* address);
+// NOLINTEND(readability-identifier-naming)
+
+namespace pinwheel::mailbox {
+
+#if defined(__SANITIZE_THREAD__)
+inline constexpr bool kInstrumented = true;
+#elif defined(__has_feature)
+inline constexpr bool kInstrumented = __has_feature(thread_sanitizer);
+#else
+inline constexpr bool kInstrumented = false;
+#endif
+
+inline void NoteAcquire(void* address) {
+  if (!kInstrumented && __tsan_acquire != nullptr) __tsan_acquire(address);
+}
+inline void NoteRelease(void* address) {
+  if (!kInstrumented && __tsan_release != nullptr) __tsan_release(address);
+}
+
+}  // namespace pinwheel::mailbox
+
+#endif  // PINWHEEL_MAILBOX_THREAD_SANITIZER_H_
