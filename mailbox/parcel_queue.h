@@ -22,9 +22,9 @@
 #include <optional>
 
 #include "concurrentqueue.h"
+#include "mailbox/thread_sanitizer.h"
 #include "pinwheel/mailbox/parcel.h"
 #include "pinwheel/mailbox/prefetch.h"
-#include "mailbox/thread_sanitizer.h"
 
 namespace pinwheel::mailbox {
 
@@ -86,7 +86,8 @@ class ParcelQueue {
 
     // Keeps a producer's counters within one line.
     static void* malloc(size_t bytes) {
-      return std::aligned_alloc(kCacheLine, ((bytes / kCacheLine) + 1) * kCacheLine);
+      return std::aligned_alloc(kCacheLine,
+                                ((bytes / kCacheLine) + 1) * kCacheLine);
     }
   };
   // NOLINTEND(readability-identifier-naming)

@@ -1,6 +1,7 @@
 // A program with ThreadSanitizer may link a build of Pinwheel without it. The
 // sanitizer then misses an inbox's atomics, and would take each message for a
-// race, so these calls tell it of them. An instrumented build is judged unaided.
+// race, so these calls tell it of them. An instrumented build is judged
+// unaided.
 
 #ifndef PINWHEEL_MAILBOX_THREAD_SANITIZER_H_
 #define PINWHEEL_MAILBOX_THREAD_SANITIZER_H_

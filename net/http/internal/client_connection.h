@@ -9,12 +9,12 @@
 
 #include "absl/status/statusor.h"
 #include "pinwheel/loop/internal/job.h"
+#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/loop/task.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/http/client.h"
 #include "pinwheel/net/http/internal/parser.h"
 #include "pinwheel/net/http/internal/reader.h"
-#include "pinwheel/loop/internal/signal.h"
 #include "pinwheel/net/http/internal/url.h"
 #include "pinwheel/net/http/internal/writer.h"
 #include "pinwheel/net/stream.h"
