@@ -37,7 +37,6 @@ class ParcelQueue {
   void PrefetchForEnqueue() const { PrefetchCounters(preferred_lane_); }
 
   void Enqueue(const Parcel& parcel) {
-    NoteRelease(this);
     Lane& lane = BorrowLane();
     if (!lane.token) {
       counters_[preferred_lane_].store(lane.token.emplace(*queue_).counters(),
@@ -66,7 +65,6 @@ class ParcelQueue {
       return false;
     }
     if (!early_.empty()) early_.pop_front();
-    NoteAcquire(this);
     return true;
   }
 
@@ -96,14 +94,19 @@ class ParcelQueue {
   // place and assigns from there.
   struct Element {
     explicit Element(const Parcel& parcel) : parcel(parcel) {}
-    Element(Element&& other) noexcept : parcel(other.parcel) {
+    Element(Element&& other) noexcept {
+      NoteAcquire(this);
+      parcel = other.parcel;
+      NoteRelease(this);
       PrefetchToWrite(this + 1, 1);
     }
     Parcel parcel;
   };
   struct Taker {
-    Taker& operator=(const Element& element) noexcept {
+    Taker& operator=(Element&& element) noexcept {
+      NoteAcquire(&element);
       parcel = element.parcel;
+      NoteRelease(&element);
       next_element = &element + 1;
       return *this;
     }

@@ -16,10 +16,13 @@ COPTS = [
 
 _TSAN_SUPPRESSIONS = [Label("//tools:tsan.supp")]
 
+# Only Bzlmod spells a label of the main repository so.
+_BZLMOD = str(Label(":rules.bzl")).startswith("@@")
+
 def _compiled_with(header, copts, deps):
     """The copts and deps of a target that starts from a precompiled header."""
-    if copts:
-        # They may change the language, and then the header would not fit.
+    if copts or _BZLMOD:
+        # The header is made for one language and of the system's abseil, so it would not fit.
         return {"copts": COPTS + copts, "deps": deps}
     header = Label("//tools/pch:" + header)
     enabled = Label("//tools/pch:enabled")

@@ -1,5 +1,8 @@
 // Sockets over loopback, with both ends in this process.
 
+#include <sys/resource.h>
+
+#include <deque>
 #include <string>
 
 #include "benchmarks/features/harness.h"
@@ -60,6 +63,30 @@ void AcceptConnection(State& state) {
   });
 }
 BENCHMARK(AcceptConnection)->UseRealTime();
+
+// Each connection in turn gets one answer, while the others are idle.
+void MostlyIdleConnections(State& state) {
+  rlimit descriptors = {};
+  getrlimit(RLIMIT_NOFILE, &descriptors);
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
+  RunInActor(1, [&](Driver& driver) -> Task<> {
+    const std::string address = Serve(driver, 1);
+    std::deque<Stream> streams;
+    while (std::ssize(streams) < state.range(0)) {
+      co_await Open(streams.emplace_back(EventLoop::Here()), address);
+    }
+    for ([[maybe_unused]] auto iteration : state) {
+      for (Stream& stream : streams) {
+        stream.Write("x");
+        Check((co_await stream.Read()).status());
+      }
+    }
+    for (Stream& stream : streams) stream.Abort(absl::CancelledError());
+    ReportOperations(state, state.range(0));
+  });
+}
+BENCHMARK(MostlyIdleConnections)->Arg(10)->Arg(10'000)->UseRealTime();
 
 // Sends 4 MiB in writes of the given size, as fast as the peer takes them.
 void BulkTcp(State& state) {

@@ -58,7 +58,7 @@ class Cluster {
         return parent.Spawn<KeyedActors<A>>(shard, options, args...);
       }
     };
-    const absl::Status hosted = Host(internal::HostKind{
+    absl::Status hosted = Host(internal::HostKind{
         kind, internal::IntakesOf<ByKey<P>>(typename P::Messages()), launch});
     if (!hosted.ok()) return hosted;
     return Use<P>(kind);

@@ -78,13 +78,14 @@ absl::StatusOr<Node> Node::Start(Runtime& runtime, NodeOptions options) {
   state->options = std::move(options);
   state->incarnation = platform.RandomSeed();
   state->posts.resize(runtime.loop_count());
+  std::optional<ListeningSocket> listening = *std::move(socket);
   // Loop 0 comes last: no link is accepted before the others are there, and
   // none while they shut down.
   for (int loop = runtime.loop_count() - 1; loop >= 0; --loop) {
     state->posts[loop].loop = &runtime.loop(loop);
     state->posts[loop].ref = runtime.Spawn<internal::Switchboard>(
         SpawnOptions{.loop = loop, .daemon = true}, state, loop,
-        loop == 0 ? std::optional(*std::move(socket)) : std::nullopt);
+        loop == 0 ? std::exchange(listening, std::nullopt) : std::nullopt);
   }
   return Node(std::move(state));
 }

@@ -78,7 +78,8 @@ class PackageTest(ProjectTest):
         for name in ["pinwheel", *(f"pinwheel-{part}" for part in PARTS)]:
             with self.subTest(name):
                 self.shell(
-                    f"clang++-19 -fuse-ld=lld empty.cc -Wl,--whole-archive $PINWHEEL/lib/lib{name}.a"
+                    "clang++-19 -fuse-ld=lld empty.cc"
+                    f" -Wl,--whole-archive $PINWHEEL/lib/lib{name}.a"
                     f" -Wl,--no-whole-archive $(pkg-config --libs {name})"
                 )
 

@@ -91,15 +91,14 @@ def main(manifest: str, output: str) -> None:
     parts = [Part(**fields) for fields in json.loads(Path(manifest).read_text())]
     version = _version()
     # No times or owners are recorded, so the same inputs give the same bytes.
-    with (
-        gzip.GzipFile(output, "wb", compresslevel=3, mtime=0) as compressed,
-        tarfile.open(fileobj=compressed, mode="w") as archive,
-    ):
+    tar = io.BytesIO()
+    with tarfile.open(fileobj=tar, mode="w") as archive:
         for path, source in sorted(_files(parts, version).items()):
             data = source.read_bytes() if isinstance(source, Path) else source.encode()
             entry = tarfile.TarInfo(f"pinwheel-{version}/{path}")
             entry.size = len(data)
             archive.addfile(entry, io.BytesIO(data))
+    Path(output).write_bytes(gzip.compress(tar.getvalue(), compresslevel=3, mtime=0))
 
 
 if __name__ == "__main__":

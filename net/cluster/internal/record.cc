@@ -54,7 +54,7 @@ absl::Status DecodeRecord(std::string_view record,
         absl::StrCat("the stored record has format ", version,
                      ", and this node reads format ", int{kVersion}));
   }
-  const absl::Status damaged =
+  absl::Status damaged =
       absl::DataLossError("the stored record is damaged");
   if (record.size() < kHeaderBytes) return damaged;
   at += sizeof(uint64_t);
