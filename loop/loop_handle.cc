@@ -4,7 +4,7 @@
 
 namespace pinwheel {
 
-bool LoopHandle::Send(mailbox::Parcel parcel) const {
+bool LoopHandle::Send(const mailbox::Parcel& parcel) const {
   if (inbox_ != nullptr) {
     EventLoop::PublishMail();
     const mailbox::Inbox::Ticket ticket = inbox_->Reserve();
@@ -17,7 +17,7 @@ bool LoopHandle::Send(mailbox::Parcel parcel) const {
       if (same_loop) return true;
     }
   }
-  parcel.Drop();
+  mailbox::Parcel(parcel).Drop();
   return false;
 }
 

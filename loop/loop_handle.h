@@ -30,7 +30,7 @@ class LoopHandle {
 
   explicit LoopHandle(mailbox::Inbox& inbox)
       : inbox_(&inbox), tenancy_(inbox.tenancy()) {}
-  bool Send(mailbox::Parcel parcel) const;
+  bool Send(const mailbox::Parcel& parcel) const;
 
   mailbox::Inbox* inbox_ = nullptr;
   uint64_t tenancy_ = 0;

@@ -67,9 +67,8 @@ Inbox::Ticket Inbox::Reserve() {
   return ticket;
 }
 
-void Inbox::Fill(Ticket ticket, Parcel parcel) {
-  parcel.number_ = static_cast<uint32_t>(ticket.number());
-  queue_->Enqueue(parcel);
+void Inbox::Fill(Ticket ticket, const Parcel& parcel) {
+  queue_->Enqueue(static_cast<uint32_t>(ticket.number()), parcel);
 }
 
 uint64_t Inbox::SampleDepth(Ticket ticket) const {

@@ -58,7 +58,7 @@ class Inbox {
   // Any thread.
 
   Ticket Reserve();
-  void Fill(Ticket ticket, Parcel parcel);
+  void Fill(Ticket ticket, const Parcel& parcel);
   void WakeIfAsleep(Ticket ticket) {
     if ((ticket.state_ & kAsleep) != 0) Wake();
   }

@@ -35,7 +35,6 @@ class alignas(64) Parcel {
   void Drop();
 
  private:
-  friend class Inbox;
   friend class ParcelQueue;
 
   enum class Form : uint8_t { kInline, kLetter, kPage };

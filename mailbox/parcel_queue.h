@@ -20,6 +20,7 @@
 #include <deque>
 #include <exception>
 #include <optional>
+#include <utility>
 
 #include "concurrentqueue.h"
 #include "mailbox/thread_sanitizer.h"
@@ -36,13 +37,15 @@ class ParcelQueue {
 
   void PrefetchForEnqueue() const { PrefetchCounters(preferred_lane_); }
 
-  void Enqueue(const Parcel& parcel) {
+  void Enqueue(uint32_t number, const Parcel& parcel) {
+    Element element(parcel);
+    element.parcel.number_ = number;
     Lane& lane = BorrowLane();
     if (!lane.token) {
       counters_[preferred_lane_].store(lane.token.emplace(*queue_).counters(),
                                        std::memory_order_relaxed);
     }
-    const bool enqueued = queue_->enqueue(*lane.token, Element(parcel));
+    const bool enqueued = queue_->enqueue(*lane.token, std::move(element));
     lane.GiveBack();
     // The ticket cannot be given back, so the owner would wait for ever.
     if (!enqueued) std::terminate();

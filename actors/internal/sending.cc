@@ -16,7 +16,7 @@ namespace {
 
 using mailbox::Parcel;
 
-void SendParcel(uint64_t address, Parcel parcel) {
+void SendParcel(uint64_t address, const Parcel& parcel) {
   if (EventLoop::Current() != nullptr) {
     EventLoop::PublishMail();
   } else if (LoopDriver* driver = Station::Of(address).settings.driver.get()) {
@@ -71,11 +71,11 @@ void RefuseOverrun(const Host* host, Letter mail) {
 
 }  // namespace
 
-uint64_t SendParcelNow(uint32_t loop, Parcel parcel) {
+uint64_t SendParcelNow(uint32_t loop, const Parcel& parcel) {
   mailbox::Inbox& inbox = mailbox::Inbox::At(loop);
   const mailbox::Inbox::Ticket ticket = inbox.Reserve();
   if (ticket.refused()) {
-    parcel.Drop();
+    Parcel(parcel).Drop();
     return 0;
   }
   inbox.Fill(ticket, parcel);

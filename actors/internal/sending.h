@@ -11,7 +11,7 @@ namespace pinwheel::internal {
 
 // Enqueues at once, and so ahead of what this thread has yet to publish.
 // Returns Inbox::SampleDepth.
-uint64_t SendParcelNow(uint32_t loop, mailbox::Parcel parcel);
+uint64_t SendParcelNow(uint32_t loop, const mailbox::Parcel& parcel);
 
 }  // namespace pinwheel::internal
 

@@ -64,7 +64,8 @@ void AcceptConnection(State& state) {
 }
 BENCHMARK(AcceptConnection)->UseRealTime();
 
-// Each connection in turn gets one answer, while the others are idle.
+// Each connection in turn gets one answer, while the others are idle. Both ends
+// of the larger number fit in a limit of 20,000 descriptors.
 void MostlyIdleConnections(State& state) {
   rlimit descriptors = {};
   getrlimit(RLIMIT_NOFILE, &descriptors);
@@ -86,7 +87,7 @@ void MostlyIdleConnections(State& state) {
     ReportOperations(state, state.range(0));
   });
 }
-BENCHMARK(MostlyIdleConnections)->Arg(10)->Arg(10'000)->UseRealTime();
+BENCHMARK(MostlyIdleConnections)->Arg(10)->Arg(9'900)->UseRealTime();
 
 // Sends 4 MiB in writes of the given size, as fast as the peer takes them.
 void BulkTcp(State& state) {

@@ -275,8 +275,8 @@ Strings EtcdSeeds() {
       R"({"header":{"revision":"9"},"kvs":[)" + pair + "]}",
       R"({"header":{},"events":[{"kv":)" + pair + "}]}",
       R"({"header":{},"canceled":true,"compact_revision":"4"})",
-      R"({"header":{},"responses":[{"response_range":{}},)"
-      R"({"response_txn":{"succeeded":true}}]})",
+      absl::StrCat(R"({"header":{},"responses":[{"response_range":{}},)",
+                   R"({"response_txn":{"succeeded":true}}]})"),
       absl::StrCat(R"({"header":{},"responses":[{"response_range":{}},)",
                    R"({"response_txn":{"responses":[{"response_range":{}},)",
                    range, "]}}]}")};

@@ -25,8 +25,7 @@ extern "C" [[gnu::weak]] size_t __sanitizer_get_current_allocated_bytes();
 namespace pinwheel::soak {
 namespace {
 
-using std::chrono_literals::operator""ms;
-using std::chrono_literals::operator""s;
+using namespace std::chrono_literals;
 using test::TestSocket;
 using Random = std::minstd_rand;
 

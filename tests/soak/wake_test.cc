@@ -18,7 +18,7 @@
 namespace pinwheel::soak {
 namespace {
 
-using std::chrono_literals::operator""us;
+using namespace std::chrono_literals;
 
 constexpr int kMaxLoops = 3;
 

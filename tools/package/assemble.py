@@ -74,7 +74,6 @@ def _files(parts: list[Part], version: str) -> dict[str, Path | str]:
         f"{cmake}-config.cmake": _HERE / "pinwheel-config.cmake",
         f"{cmake}-config-version.cmake": version_check.replace("@VERSION@", version),
         f"{cmake}-parts.cmake": _cmake_table(parts),
-        "share/pinwheel/tsan.supp": Path("tools/tsan.supp"),
     }
     for part in parts:
         files[f"lib/lib{_library(part.name)}.a"] = Path(part.archive)

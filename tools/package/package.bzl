@@ -124,7 +124,6 @@ package_archive = rule(
                 ":pinwheel-config.cmake",
                 ":pinwheel-config-version.cmake.in",
                 "//:MODULE.bazel",
-                "//tools:tsan.supp",
             ],
         ),
     },

@@ -54,8 +54,7 @@ absl::Status DecodeRecord(std::string_view record,
         absl::StrCat("the stored record has format ", version,
                      ", and this node reads format ", int{kVersion}));
   }
-  absl::Status damaged =
-      absl::DataLossError("the stored record is damaged");
+  absl::Status damaged = absl::DataLossError("the stored record is damaged");
   if (record.size() < kHeaderBytes) return damaged;
   at += sizeof(uint64_t);
   const size_t type_size = TakeNumber<uint16_t>(at);
