@@ -38,10 +38,17 @@ ActorId TakeRoom(ActorId to) {
   const Slot& slot = station.slot(to);
   std::atomic<uint32_t>& in_flight = station.extras(to).in_flight;
   const bool local = IsLocal(to);
-  const uint64_t coming = local ? in_flight.load() : in_flight++;
-  if (coming + slot.backlog.get() < slot.limit.get()) return 0;
-  if (!local) --in_flight;
-  return to;
+  const uint32_t own = local ? 0 : 1;
+  uint64_t coming = local ? in_flight.load() : in_flight++;
+  // Mail that arrives between the two reads is counted twice, so a refusal
+  // stands only if none did.
+  while (coming + slot.backlog.get() >= slot.limit.get()) {
+    const uint64_t earlier = std::exchange(coming, in_flight.load() - own);
+    if (coming < earlier) continue;
+    if (!local) --in_flight;
+    return to;
+  }
+  return 0;
 }
 
 // Follows the chain of suspended handlers that begins at a congested actor. If

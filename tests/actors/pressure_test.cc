@@ -79,6 +79,22 @@ TEST_F(PressureTest, TrySendFailsExactlyAtTheLimitAndKeepsTheMessage) {
   EXPECT_EQ(dead_letters(), 0U);
 }
 
+TEST_F(PressureTest, MailThatIsArrivingDoesNotCountTwiceTowardsTheLimit) {
+  constexpr int kLimit = 1024;
+  const Ref<Play> target =
+      runtime_.Spawn<Puppet>({.loop = 1, .mailbox_limit = kLimit});
+  int refused = 0;
+  const Await fill{[&](Puppet&) -> Task<> {
+    for (int round = 0; round < 200; ++round) {
+      EXPECT_TRUE((co_await target.Ask(Echo{}, kLong)).ok());
+      for (int i = 1; i < kLimit; ++i)
+        refused += target.TrySend(Echo{}).ok() ? 0 : 1;
+    }
+  }};
+  EXPECT_TRUE(On(0).BlockingAsk(fill, kLong).ok());
+  EXPECT_EQ(refused, 0);
+}
+
 // A source, a relay that only knows Send, and a consumer that is stuck until
 // the test frees it.
 class PipelineTest : public PressureTest {
