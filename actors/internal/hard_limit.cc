@@ -62,6 +62,7 @@ void BacklogGauge::Relax(TimePoint now) {
 }
 
 bool BacklogGauge::Look(uint64_t backlog, const Station::Settings& settings) {
+  if (backlog >= settings.hard_limit.get()) return true;
   next_look_ = backlog + (backlog / 8);
   const Usage usage = ReadUsage();
   if (baseline_ == 0) baseline_ = usage.resident;

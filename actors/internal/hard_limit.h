@@ -14,9 +14,12 @@ namespace pinwheel::internal {
 // process, and looks only when a backlog sets a record.
 class BacklogGauge {
  public:
+  // Whether Exceeds would say no without a look.
+  bool Ignores(uint64_t backlog, const Station::Settings& settings) const {
+    return backlog < settings.hard_limit.get() && backlog < next_look_;
+  }
   bool Exceeds(uint64_t backlog, const Station::Settings& settings) {
-    return backlog >= settings.hard_limit.get() ||
-           (backlog >= next_look_ && Look(backlog, settings));
+    return !Ignores(backlog, settings) && Look(backlog, settings);
   }
 
   // Forgets the record, so that earlier growth is not blamed on a later

@@ -54,11 +54,22 @@ void Host::Release(ActorId id) {
   if (ids.size() >= 4 * kIdBatch) station.GiveIds(2 * kIdBatch, ids);
 }
 
+// Whether one more message over the limit tells nothing new. A batch from many
+// senders is mostly such.
+bool Host::IsKnownCrowd(ActorId to) const {
+  const Slot& slot = station.slot(to);
+  return slot.crowded && slot.Holds(to) &&
+         slot.overflow.get() == Overflow::kSlowSenders &&
+         gauge.Ignores(slot.backlog.get(), station.settings);
+}
+
 void Host::OnArrival(mailbox::Cursor mail) {
   mailbox::ForEachEnvelope(mail.next, mail.limit, [this](Envelope& envelope) {
     if (!envelope.type->counted) return;
     if ((envelope.target & kIdFlag) == 0) [[likely]] {
-      return Admit(envelope);
+      if (!Count(envelope.target) && !IsKnownCrowd(envelope.target))
+        OnOverLimit(envelope);
+      return;
     }
     envelope.target &= ~kIdFlag;
     AdmitReserved(*this, envelope.target);

@@ -67,6 +67,8 @@ class Host final : public Site, Extension {
   void OnSliceEnd() override;
   void OnClose() override;
 
+  bool IsKnownCrowd(ActorId to) const;
+
   // Unused ids, by the position of their loop.
   std::vector<std::vector<ActorId>> spare_ids_;
 };
