@@ -26,7 +26,9 @@ namespace pinwheel {
 
 // What a descriptor is ready for, or is being watched for. kHangup stands for
 // an error too, and is reported whether or not it was asked for.
-enum IoEvents : uint8_t { kReadable = 1, kWritable = 2, kHangup = 4 };
+inline constexpr uint8_t kReadable = 1;
+inline constexpr uint8_t kWritable = 2;
+inline constexpr uint8_t kHangup = 4;
 
 // One loop's view of which descriptors are ready. It is level-triggered. Only
 // Wake may be called from another thread.

@@ -5,11 +5,18 @@
 
 #include <string_view>
 
+// Gives "... [T = Name]". GCC would leave this function's namespace out of the
+// name, so it has none.
+template <typename T>
+constexpr auto PinwheelSignatureWith() {
+  return std::string_view(__PRETTY_FUNCTION__);
+}
+
 namespace pinwheel::mailbox {
 
 template <typename T>
-constexpr auto TypeName() {
-  std::string_view name = __PRETTY_FUNCTION__;  // "... [T = Name]"
+constexpr std::string_view TypeName() {
+  std::string_view name = PinwheelSignatureWith<T>();
   name.remove_prefix(name.find("T = ") + 4);
   name.remove_suffix(1);
   for (const std::string_view noise :

@@ -175,9 +175,7 @@ class [[nodiscard]] AskAwaiter final : Question {
     waiter_.Suspend(handle, "a reply", target_);
     Ask(target_, mail_type_, message_, limit_);
   }
-  AskResult<M> await_resume() {
-    return TakeReply<ValueOf<typename M::Reply>>(*reply_);
-  }
+  auto await_resume() { return TakeReply<ValueOf<typename M::Reply>>(*reply_); }
 
  private:
   void OnReply(Envelope& reply) override {

@@ -7,12 +7,17 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "benchmark/benchmark.h"
 #include "pinwheel/actors/actor.h"
 
 namespace pinwheel::bench {
+
+// Releases of Google Benchmark differ in what they call this.
+using Registration = decltype(benchmark::RegisterBenchmark(
+    "", std::declval<void (*)(benchmark::State&)>()));
 
 // Sets the counter `op`, given the number of operations in one iteration.
 void ReportOperations(benchmark::State& state, int64_t per_iteration);

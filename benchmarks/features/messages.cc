@@ -19,7 +19,7 @@ namespace {
 
 using benchmark::State;
 
-void OnOneAndTwoLoops(benchmark::internal::Benchmark* benchmark) {
+void OnOneAndTwoLoops(Registration benchmark) {
   benchmark->ArgName("loops")->Arg(1)->Arg(2)->UseRealTime();
 }
 

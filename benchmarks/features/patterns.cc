@@ -34,19 +34,19 @@ class WorkerActor : public Actor<Protocol<Item, Flush>> {
   void On(Flush /*flush*/) {}
 };
 
-void OnLoopsWith(benchmark::internal::Benchmark* benchmark, const char* name,
-                 int64_t small, int64_t large) {
+void OnLoopsWith(Registration benchmark, const char* name, int64_t small,
+                 int64_t large) {
   benchmark->ArgNames({"loops", name})
       ->ArgsProduct({{1, 2}, {small, large}})
       ->UseRealTime();
 }
-void WithWorkers(benchmark::internal::Benchmark* benchmark) {
+void WithWorkers(Registration benchmark) {
   OnLoopsWith(benchmark, "workers", 4, 1000);
 }
-void WithSubscribers(benchmark::internal::Benchmark* benchmark) {
+void WithSubscribers(Registration benchmark) {
   OnLoopsWith(benchmark, "subscribers", 10, 10'000);
 }
-void WithKeys(benchmark::internal::Benchmark* benchmark) {
+void WithKeys(Registration benchmark) {
   OnLoopsWith(benchmark, "keys", 1000, 100'000);
 }
 

@@ -54,7 +54,7 @@ class TcpSocket {
   int Option(int level, int name, int otherwise = 0) const;
   std::string Describe() const;
 
-  // A set of IoEvents. Whenever it may have grown, the socket puts its
+  // What it is ready for. Whenever it may have grown, the socket puts its
   // descriptor in the set that watches it, if one does.
   unsigned Readiness() const;
   void set_watcher(std::set<int>* watcher) { watcher_ = watcher; }

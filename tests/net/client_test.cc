@@ -79,7 +79,9 @@ TEST_F(ClientActorTest, AClientStopsOrDrainsInEveryState) {
           address == live.address() ? live.Accept() : TestSocket();
       (client.*end)();
       EXPECT_EQ(client.Join(kPatience), absl::OkStatus());
-      if (server.fd() >= 0) EXPECT_EQ(server.ReadToEnd(), "");
+      if (server.fd() >= 0) {
+        EXPECT_EQ(server.ReadToEnd(), "");
+      }
     }
   }
 }

@@ -32,10 +32,10 @@ absl::StatusOr<std::string> EncodeRecord(
   PutNumber<uint16_t>(at, type.size());
   record += type;
   const size_t start = record.size();
-  state.AppendPartialToString(&record);
   // Protobuf writes what it then refuses to read, which would lose the key.
   const std::unique_ptr<google::protobuf::MessageLite> copy(state.New());
-  if (!copy->ParseFromArray(record.data() + start, record.size() - start)) {
+  if (!state.AppendPartialToString(&record) ||
+      !copy->ParseFromArray(record.data() + start, record.size() - start)) {
     return absl::InvalidArgumentError(
         absl::StrCat("the state could not be read back as a ", type,
                      ": is a string not UTF-8, or a required field missing?"));

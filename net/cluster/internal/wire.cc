@@ -1,6 +1,7 @@
 #include "pinwheel/net/cluster/internal/wire.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -83,7 +84,7 @@ absl::Status FrameEncoder::Encode(const WireFrame& frame,
   at = std::copy(frame.type.begin(), frame.type.end(), at);
   at = std::copy(frame.key.begin(), frame.key.end(), at);
   if (frame.message != nullptr) {
-    frame.message->SerializeWithCachedSizesToArray(
+    std::ignore = frame.message->SerializeWithCachedSizesToArray(
         reinterpret_cast<uint8_t*>(at));
   } else {
     std::copy(frame.body.begin(), frame.body.end(), at);

@@ -13,6 +13,7 @@
 #define BOOST_DISABLE_ASSERTS
 #include "boost/beast/http/basic_parser.hpp"
 #include "boost/beast/http/status.hpp"
+#include "boost/version.hpp"
 
 namespace pinwheel::internal::http {
 namespace {
@@ -128,6 +129,11 @@ class HttpParser::BeastMessage final : public Message,
     head_->status = status;
     head_->is_1_1 = version == 11;
   }
+
+#if BOOST_VERSION >= 109000
+  void on_trailer_field_impl(beast::http::field /*field*/, Text /*name*/,
+                             Text /*value*/, Error& /*error*/) override {}
+#endif
 
   void on_field_impl(beast::http::field field, Text name, Text value,
                      Error& /*error*/) override {

@@ -85,12 +85,13 @@ Task<absl::StatusOr<Revision>> CheckContract(Store& store) {
   claim.lease = co_await OrReturn(co_await store.Grant(kLongLease));
   const Revision token =
       (co_await OrReturn(co_await store.Commit({claim})))[0].entry.modified;
-  auto outcomes = co_await OrReturn(
-      co_await store.Commit({claim,
-                             Put("t/a", 0, {"t/owner", token}),
-                             Put("t/b", 0, {"t/owner", token - 1}),
-                             {.key = "t/none"},
-                             Put("t0")}));
+  const std::vector<StoreOperation> mixed = {
+      claim,
+      Put("t/a", 0, {"t/owner", token}),
+      Put("t/b", 0, {"t/owner", token - 1}),
+      {.key = "t/none"},
+      Put("t0")};
+  auto outcomes = co_await OrReturn(co_await store.Commit(mixed));
   EXPECT_THAT(
       outcomes,
       ElementsAre(verdict(StoreOutcome::kConflict),

@@ -36,9 +36,11 @@ struct TestAuthority::Signer {
     X509_gmtime_adj(X509_getm_notBefore(made), -10 * kDay);
     X509_gmtime_adj(X509_getm_notAfter(made), days * kDay);
     X509_set_pubkey(made, key.get());
+    const Owned<X509_NAME, X509_NAME_free> name(X509_NAME_new());
     X509_NAME_add_entry_by_txt(
-        X509_get_subject_name(made), "CN", MBSTRING_UTF8,
+        name.get(), "CN", MBSTRING_UTF8,
         reinterpret_cast<const unsigned char*>(common_name.c_str()), -1, -1, 0);
+    X509_set_subject_name(made, name.get());
     const Owned<X509_EXTENSION, X509_EXTENSION_free> extra(
         X509V3_EXT_conf_nid(nullptr, nullptr, extension, value.c_str()));
     Check(extra != nullptr && X509_add_ext(made, extra.get(), -1) == 1);
