@@ -14,6 +14,13 @@ _BLOCK = re.compile(
     re.MULTILINE | re.DOTALL | re.IGNORECASE,
 )
 
+# After #line, GCC takes the code for a header's, in which it distrusts local types.
+_PRELUDE = """\
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+"""
+
 
 @dataclass
 class Block:
@@ -38,7 +45,8 @@ def main(arguments: list[str]) -> int:
 
     def compiles(name: str, blocks: list[Block], flags: list[str]) -> bool:
         source = output / f"{name}.cc"
-        source.write_text("".join(f'#line {b.line} "{page}"\n{b.code}' for b in blocks), "utf-8")
+        code = "".join(f'#line {b.line} "{page}"\n{b.code}' for b in blocks)
+        source.write_text(_PRELUDE + code, "utf-8")
         return subprocess.run([*compiler, str(source), *flags], check=False).returncode == 0
 
     blocks = find_blocks(page.read_text("utf-8"))

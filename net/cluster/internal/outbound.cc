@@ -125,6 +125,14 @@ void Outbound::OnEnd(std::string_view /*rest*/) {
                : "it hung up at the greeting; does only one side use TLS?"));
 }
 
+// A TLS server that cannot read a plain greeting may also reset the connection.
+void Outbound::OnClosed(const absl::Status& status) {
+  if (!greeted_ && !node_->client_tls && absl::IsUnavailable(status)) {
+    return OnEnd({});
+  }
+  Close(status);
+}
+
 void Outbound::Close(const absl::Status& cause) {
   End(cause, FrameKind::kError);
 }

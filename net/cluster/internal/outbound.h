@@ -60,7 +60,7 @@ class Outbound final : StreamHandler,
   size_t OnData(std::string_view bytes) override;
   void OnEnd(std::string_view rest) override;
   void OnCaughtUp() override { changed_.Notify(); }
-  void OnClosed(const absl::Status& status) override { Close(status); }
+  void OnClosed(const absl::Status& status) override;
   void OnFrame(const WireFrame& frame);
   void End(const absl::Status& cause, FrameKind answer);
   std::unique_ptr<PendingCall> Take(uint64_t call);

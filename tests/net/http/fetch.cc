@@ -48,7 +48,8 @@ Task<> FetchAll(HttpClientOptions options, std::span<char*> arguments) {
       std::cout << response->status << " " << response->body.size() << "\n"
                 << response->body;
     } else {
-      std::cout << "error " << response.status() << "\n";
+      std::cout << "error " << response.status().code() << ": "
+                << response.status().message() << "\n";
     }
   }
 }

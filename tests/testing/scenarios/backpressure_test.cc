@@ -76,7 +76,8 @@ class Source : public Actor<> {
 
  private:
   Task<> PushAll() {
-    while (left_-- > 0 && (co_await Push(to_, plant_.NewItem(me_))).ok()) {
+    while (left_-- > 0) {
+      if (!(co_await Push(to_, plant_.NewItem(me_))).ok()) break;
       plant_.CountSent();
       co_await Sleep(kGap);
     }
