@@ -1,5 +1,7 @@
 // The runtime under load: latency at a fixed rate, many loops, and bursts.
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <chrono>
 #include <ctime>
@@ -126,11 +128,10 @@ class Sprayer : public Actor<Protocol<Spray>> {
   }
 };
 
-// Every loop sends to every loop. The growth in memory is right only as the
-// first benchmark of its process.
+// Every loop sends to every loop. The peak of memory is the process's, so it
+// is right only if nothing else has run there.
 void AllToAll(State& state) {
   const int loops = static_cast<int>(state.range(0));
-  const double before = ResidentBytes();
   RunInActor(loops, [&](Driver& driver) -> Task<> {
     const std::vector<Ref<Sink>> sinks = co_await SpawnSinks(driver, loops);
     std::vector<Recipient<Spray>> sprayers(loops);
@@ -148,7 +149,9 @@ void AllToAll(State& state) {
       }
       co_await SyncLoops(driver, sinks);
     }
-    state.counters["KiB_per_loop"] = (ResidentBytes() - before) / 1024 / loops;
+    rusage usage = {};
+    getrusage(RUSAGE_SELF, &usage);
+    state.counters["peak_MiB"] = usage.ru_maxrss / 1024.0;
     ReportOperations(state, int64_t{loops} * Sprayer::kMessages);
   });
 }
@@ -157,8 +160,8 @@ BENCHMARK(AllToAll)
     ->ArgsProduct({{2, 8, 64, 256}})
     ->UseRealTime();
 
-// Five million messages wait at once, and are then handled. As above, it must
-// be the first of its process.
+// Five million messages wait at once, and are then handled. It must be the first
+// benchmark of its process.
 void MemoryAfterBurst(State& state) {
   const int loops = static_cast<int>(state.range(0));
   RunInActor(loops, [&](Driver& driver) -> Task<> {
