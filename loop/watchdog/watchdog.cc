@@ -44,7 +44,8 @@ class Watchdog::Watch final : public internal::SleepObserver {
     const bool busy = loop_.stats().busy_since_nanoseconds.get() != 0;
     if (moved || !busy) EndIteration();
     if (busy) Suspect();
-    return !moved && sleep_ != kAwake;
+    // One that was busy a moment ago needs another look, to end its report.
+    return !moved && !busy && sleep_ != kAwake;
   }
 
   // Returns false if the loop is awake. Otherwise it will call when it wakes.
