@@ -160,8 +160,8 @@ BENCHMARK(AllToAll)
     ->ArgsProduct({{2, 8, 64, 256}})
     ->UseRealTime();
 
-// Five million messages wait at once, and are then handled. It must be the first
-// benchmark of its process.
+// Five million messages wait at once, and are then handled. It must be the
+// first benchmark of its process.
 void MemoryAfterBurst(State& state) {
   const int loops = static_cast<int>(state.range(0));
   RunInActor(loops, [&](Driver& driver) -> Task<> {

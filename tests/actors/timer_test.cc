@@ -57,8 +57,8 @@ TEST_F(ActorTimerTest, MailPostponesTheIdleTimeoutAndTimersDoNot) {
   CallbackId timer;
   In(actor_, [&](Puppet& self) {
     timer = self.WhenIdle(10ms, [&, times = 0]() mutable {
-      NoteTime();
       if (++times == 2) self.Cancel(timer);
+      NoteTime();  // The test may end at this.
     });
     self.After(8ms, [&] { actor_.Send(Echo{}); });
     self.After(15ms, [] {});

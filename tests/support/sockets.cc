@@ -39,8 +39,12 @@ void WaitUntil(absl::FunctionRef<bool()> condition) {
 }
 
 int OpenDescriptors() {
-  return static_cast<int>(
-      std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {}));
+  return static_cast<int>(std::ranges::count_if(
+      std::filesystem::directory_iterator("/proc/self/fd"),
+      [](const std::filesystem::directory_entry& entry) {
+        std::error_code closed_meanwhile;
+        return !entry.is_fifo(closed_meanwhile);
+      }));
 }
 
 std::string Pattern(size_t size) {

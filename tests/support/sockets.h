@@ -25,7 +25,8 @@ inline constexpr std::chrono::seconds kPatience(120);
 
 void WaitUntil(absl::FunctionRef<bool()> condition);
 
-// How many the process has.
+// How many the process has, but for pipes. Pinwheel opens none, and a sanitizer
+// opens two to its symbolizer at a time of its own.
 int OpenDescriptors();
 
 // Bytes in which a lost, repeated or misplaced stretch shows.
