@@ -26,6 +26,7 @@ SharedRoster ClusterState::roster() const {
 void ClusterState::Publish(SharedRoster roster) {
   const std::lock_guard lock(mutex_);
   roster_.swap(roster);
+  latest_ = roster_.get();
 }
 
 Coordinator::Coordinator(std::shared_ptr<ClusterState> cluster)
@@ -168,7 +169,7 @@ void Coordinator::Publish(Roster roster) {
       std::exchange(roster_, std::make_shared<Roster>(std::move(roster)));
   cluster_->Publish(roster_);
   changed_.Set();
-  for (auto& follower : std::exchange(followers_, {})) follower.Reply(roster_);
+  for (auto& follower : std::exchange(followers_, {})) follower.Reply();
   std::erase_if(subscribers_, [](AnyRef actor) { return !actor.alive(); });
   const MembersChanged members = {roster_->Members()};
   if (members.addresses == old->Members()) return;
@@ -224,9 +225,8 @@ absl::Status Coordinator::On(HostKind host) {
   return absl::OkStatus();
 }
 
-void Coordinator::On(const AwaitRoster& request,
-                     Responder<SharedRoster> responder) {
-  if (request.known != roster_) return responder.Reply(roster_);
+void Coordinator::On(const AwaitRoster& request, Responder<void> responder) {
+  if (request.known != roster_) return responder.Reply();
   followers_.push_back(std::move(responder));
 }
 

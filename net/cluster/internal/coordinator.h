@@ -5,6 +5,7 @@
 #ifndef PINWHEEL_NET_CLUSTER_INTERNAL_COORDINATOR_H_
 #define PINWHEEL_NET_CLUSTER_INTERNAL_COORDINATOR_H_
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -38,6 +39,9 @@ class ClusterState {
       : node(std::move(node)), options(std::move(options)) {}
 
   SharedRoster roster() const;
+  bool IsLatest(const SharedRoster& roster) const {
+    return roster.get() == latest_;
+  }
   void Publish(SharedRoster roster);
 
   const std::shared_ptr<NodeState> node;
@@ -46,6 +50,7 @@ class ClusterState {
  private:
   mutable std::mutex mutex_;
   SharedRoster roster_ = std::make_shared<Roster>();
+  std::atomic<const Roster*> latest_ = roster_.get();
 };
 
 struct AwaitJoined {
@@ -63,7 +68,7 @@ struct AddChild {
 };
 // Answered once the roster is another than `known`.
 struct AwaitRoster {
-  using Reply = SharedRoster;
+  using Reply = void;
   SharedRoster known;
 };
 struct ListShards {
@@ -91,7 +96,7 @@ class Coordinator final : public Actor<CoordinatorProtocol> {
   void On(AwaitJoined request, Responder<void> responder);
   absl::Status On(HostKind host);
   AnyRef On(const AddChild& child) { return child.spawn(*this); }
-  void On(const AwaitRoster& request, Responder<SharedRoster> responder);
+  void On(const AwaitRoster& request, Responder<void> responder);
   std::vector<AnyRef> On(const ListShards& request) const;
   void On(AddSubscriber request);
 
@@ -123,7 +128,7 @@ class Coordinator final : public Actor<CoordinatorProtocol> {
   Event left_;
 
   Responder<void> joiner_;
-  std::vector<Responder<SharedRoster>> followers_;
+  std::vector<Responder<void>> followers_;
   std::vector<Recipient<MembersChanged>> subscribers_;
 };
 

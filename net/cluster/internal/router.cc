@@ -63,8 +63,9 @@ void ShardRouterBase::OnStart() {
 
 Task<absl::Status> ShardRouterBase::Follow() {
   while (true) {
-    roster_ = co_await OrReturn(
+    co_await OrReturn(
         co_await coordinator_.Ask(AwaitRoster{roster_}, kForever));
+    roster_ = cluster_->roster();
     PumpAll();
   }
 }
@@ -101,6 +102,8 @@ absl::Status ShardRouterBase::Admit(const std::string& key,
 }
 
 void ShardRouterBase::Route(const std::string& key, const Outgoing& outgoing) {
+  // The sender may have seen, in Cluster::status, what Follow has yet to hear.
+  if (!cluster_->IsLatest(roster_)) roster_ = cluster_->roster();
   if (const absl::Status admitted = Admit(key, outgoing); !admitted.ok()) {
     return PassOn(outgoing, ErrorFrame(0, admitted));
   }
