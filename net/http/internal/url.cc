@@ -35,6 +35,9 @@ absl::StatusOr<Url> Url::Parse(std::string_view text) {
     return absl::InvalidArgumentError(
         "bad URL: a user name or password goes in an Authorization header");
   }
+  if (absl::StrContains(url.authority, ' ')) {
+    return refuse("it has a space in or beside the host");
+  }
   const bool has_port =
       absl::StrContains(url.authority, ':') && !url.authority.ends_with(']');
   const char* const default_port = url.secure ? ":443" : ":80";

@@ -79,6 +79,8 @@ TEST_F(HttpClientTest, SendsNothingThatCouldBreakOutOfItsPlace) {
   refuses({.url = "localhost/a"}, "http://");
   refuses({.url = "http:///a"}, "no host");
   refuses({.url = "http://localhost:99999"}, "port");
+  refuses({.url = "http:// localhost"}, "space");
+  refuses({.url = "http://localhost:80 /a"}, "space");
   refuses({.url = "http://me:secret@localhost"}, "Authorization");
 }
 
