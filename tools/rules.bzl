@@ -17,7 +17,7 @@ COPTS = [
 _TSAN_SUPPRESSIONS = [Label("//tools:tsan.supp")]
 
 # Only Bzlmod spells a label of the main repository so.
-_BZLMOD = str(Label(":rules.bzl")).startswith("@@")
+_BZLMOD = str(Label(":rules.bzl")).startswith("@@")  # buildifier: disable=canonical-repository
 
 def _compiled_with(header, copts, deps):
     """The copts and deps of a target that starts from a precompiled header."""
