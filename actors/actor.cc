@@ -24,7 +24,7 @@ constexpr mailbox::EnvelopeType kInput = internal::Cause("its input");
 ActorId IdBeingBuilt() {
   Host* host = Host::Current();
   if (host == nullptr || host->building == 0) {
-    internal::Die("an actor can only be made by Spawn or Supervise");
+    FatalError("an actor can only be made by Spawn or Supervise");
   }
   return std::exchange(host->building, 0);
 }
@@ -32,7 +32,7 @@ ActorId IdBeingBuilt() {
 Resident Self(ActorId id) {
   Host* host = Host::Current();
   if (host == nullptr || !host->Owns(id)) [[unlikely]] {
-    internal::Die("an actor was used off its loop's thread; send it a message");
+    FatalError("an actor was used off its loop's thread; send it a message");
   }
   return {*host, id};
 }

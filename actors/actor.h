@@ -87,7 +87,8 @@ class ActorBase : internal::Spawner<ActorBase> {
   template <typename F>
   void Start(F make_task) {
     RunAsSelf([&] {
-      internal::PerformCallable(std::move(make_task), internal::JobKind::kTask);
+      internal::PerformCallable(std::move(make_task),
+                                internal::FiberKind::kTask);
     });
   }
 

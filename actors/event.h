@@ -6,7 +6,7 @@
 #ifndef PINWHEEL_ACTORS_EVENT_H_
 #define PINWHEEL_ACTORS_EVENT_H_
 
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
 
 namespace pinwheel {
 
@@ -14,10 +14,10 @@ namespace pinwheel {
 // is destroyed wait until they are cancelled.
 class Event {
  public:
-  class [[nodiscard]] Awaiter : public internal::Signal::Awaiter {
+  class [[nodiscard]] Awaiter : public ChangeSignal::Awaiter {
    public:
     explicit Awaiter(Event& event)
-        : internal::Signal::Awaiter(event.signal_, "an event"), event_(event) {}
+        : ChangeSignal::Awaiter(event.signal_, "an event"), event_(event) {}
 
     bool await_ready() const { return event_.set_; }
 
@@ -37,7 +37,7 @@ class Event {
 
  private:
   bool set_ = false;
-  internal::Signal signal_;
+  ChangeSignal signal_;
 };
 
 }  // namespace pinwheel

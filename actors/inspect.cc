@@ -10,8 +10,8 @@ namespace pinwheel {
 namespace {
 
 using internal::Cell;
+using internal::FiberState;
 using internal::Host;
-using internal::JobState;
 using internal::Phase;
 using internal::Resident;
 
@@ -24,18 +24,18 @@ std::string_view StateOf(const internal::Slot& slot) {
 
 std::vector<WaitInfo> WaitsOf(const Cell& cell, TimePoint now) {
   std::vector<WaitInfo> waits;
-  const auto add = [&](const JobState& job) {
-    waits.push_back({.cause = job.cause->name,
-                     .what = job.current_wait().what,
-                     .whom = AnyRef(job.current_wait().whom),
-                     .elapsed = now - job.current_wait().since,
-                     .blocks_mail = job.exclusive});
+  const auto add = [&](const FiberState& fiber) {
+    waits.push_back({.cause = fiber.cause->name,
+                     .what = fiber.current_wait().what,
+                     .whom = AnyRef(fiber.current_wait().whom),
+                     .elapsed = now - fiber.current_wait().since,
+                     .blocks_mail = fiber.exclusive});
   };
   if (cell.turn != nullptr) add(*cell.turn);
-  for (const JobState* job = cell.jobs.front();
-       job != nullptr && waits.size() < ActorInfo::kMaxWaits;
-       job = cell.jobs.After(*job)) {
-    if (job != cell.turn) add(*job);
+  for (const FiberState* fiber = cell.fibers.front();
+       fiber != nullptr && waits.size() < ActorInfo::kMaxWaits;
+       fiber = cell.fibers.After(*fiber)) {
+    if (fiber != cell.turn) add(*fiber);
   }
   return waits;
 }

@@ -15,7 +15,7 @@ Runtime::Runtime(RuntimeOptions options)
 Runtime::~Runtime() {
   const internal::Host* host = internal::Host::Current();
   if (host != nullptr && &host->core == core_.get()) {
-    internal::Die("a Runtime was destroyed on one of its own loops");
+    FatalError("a Runtime was destroyed on one of its own loops");
   }
   Shutdown();
   Wait().IgnoreError();

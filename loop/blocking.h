@@ -47,7 +47,7 @@ class BlockingPool {
   // result queues it, and gives a Status or StatusOr: kInternal if it threw.
   template <typename F>
   auto Run(F work) {
-    static_assert(!internal::kIsTask<std::invoke_result_t<F&>>,
+    static_assert(!kIsTask<std::invoke_result_t<F&>>,
                   "a blocking job is a plain function, not a coroutine");
     return internal::BlockingAwaiter<F>(queue_, std::move(work));
   }

@@ -23,7 +23,7 @@ void Channel::Call(EventLoop& loop, uint64_t attachment, F callback) {
   } catch (...) {
     loop.ReportException("an I/O callback");
     if (channel = loop.channels_.Find(attachment); channel == nullptr) return;
-    channel->Abort(absl::InternalError(internal::DescribeCurrentException()));
+    channel->Abort(absl::InternalError(DescribeCurrentException()));
   }
 }
 

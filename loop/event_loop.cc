@@ -24,7 +24,7 @@ LoopOptions Validated(LoopOptions options) {
 
 void LogException(std::string_view context) {
   Log(Severity::kError,
-      std::string(context) + " threw: " + internal::DescribeCurrentException());
+      std::string(context) + " threw: " + DescribeCurrentException());
 }
 
 }  // namespace
@@ -105,7 +105,7 @@ void EventLoop::Close() {
 // Destructors may queue more.
 void EventLoop::DropWork() {
   do {
-    internal::Job::CancelAll(jobs_);
+    internal::Fiber::CancelAll(fibers_);
     owned_timers_.ForEach([](OwnedTimer& timer) { timer.Dispose(); });
     front_.Clear();
     local_.Clear();
@@ -174,12 +174,12 @@ void EventLoop::ReportException(std::string_view context) {
 }
 
 void EventLoop::DieOffLoop() {
-  internal::Die("this call needs an event loop's thread, and was made off one");
+  FatalError("this call needs an event loop's thread, and was made off one");
 }
 
 void EventLoop::CheckNotRunning() const {
   if (!running_) return;
-  internal::Die(
+  FatalError(
       "a loop-only call was made from another thread; pass it to Execute");
 }
 

@@ -24,17 +24,17 @@
 
 #include "absl/functional/any_invocable.h"
 #include "pinwheel/loop/clock.h"
+#include "pinwheel/loop/handle_table.h"
 #include "pinwheel/loop/internal/activity.h"
 #include "pinwheel/loop/internal/extension.h"
-#include "pinwheel/loop/internal/handle_table.h"
-#include "pinwheel/loop/internal/job.h"
+#include "pinwheel/loop/internal/fiber.h"
 #include "pinwheel/loop/internal/pacer.h"
 #include "pinwheel/loop/internal/timer_queue.h"
 #include "pinwheel/loop/loop_handle.h"
 #include "pinwheel/loop/platform.h"
-#include "pinwheel/mailbox/letter.h"
 #include "pinwheel/mailbox/local_queue.h"
 #include "pinwheel/mailbox/outbox.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 
 namespace pinwheel {
 
@@ -59,7 +59,7 @@ struct LoopOptions {
 struct LoopStats {
   internal::Published<uint64_t> iterations;
   internal::Published<uint64_t> sleeps;
-  internal::Published<uint64_t> batches;  // Parcels from other threads.
+  internal::Published<uint64_t> batches;  // Batches from other threads.
   internal::Published<uint64_t> busy_nanoseconds;
   internal::Published<uint64_t> timers_fired;
   internal::Published<uint64_t> timer_lateness_nanoseconds;
@@ -112,7 +112,7 @@ class EventLoop {
   // The front of the local queue: runs next, while its data is in cache.
   template <typename F>
   void Post(F task) {
-    PostLetter(mailbox::Letter::OfTask(std::move(task)));
+    PostEnvelope(mailbox::OwnedEnvelope::OfTask(std::move(task)));
   }
   // The back of the local queue.
   template <typename F>
@@ -123,7 +123,7 @@ class EventLoop {
   // The back of the local queue, after the next poll.
   template <typename F>
   void PostNext(F task) {
-    PostLetterNext(mailbox::Letter::OfTask(std::move(task)));
+    PostEnvelopeNext(mailbox::OwnedEnvelope::OfTask(std::move(task)));
   }
   // Once, after this iteration's local tasks.
   template <typename F>
@@ -148,7 +148,7 @@ class EventLoop {
   template <typename F>
   void Start(F make_task) {
     PostLast([this, make_task = std::move(make_task)]() mutable {
-      RunJob(std::move(make_task)).Start(jobs_, activity_);
+      RunFiber(std::move(make_task)).Start(fibers_, activity_);
     });
   }
 
@@ -176,6 +176,9 @@ class EventLoop {
   // Gets whatever a task or callback throws. The default logs it.
   void SetErrorHandler(ErrorHandler handler);
 
+  // For a transport, which adds its connections and bytes to the totals.
+  LoopStats& mutable_stats() { return stats_; }
+
   // Any thread.
   Platform& platform() const { return *options_.platform; }
   const LoopStats& stats() const { return stats_; }
@@ -200,7 +203,7 @@ class EventLoop {
   friend class TimerBase;
   friend class Waiter;
 
-  class Budget;
+  class PhaseBudget;
   class Entry;
   class OwnedTimer;
 
@@ -213,17 +216,17 @@ class EventLoop {
         mailbox::kTaskType<F>, 0, std::forward<F>(task),
         [&] { return queue.Allocate(mailbox::Payload<F>::kBytes); });
   }
-  void PostLetter(mailbox::Letter letter) {
+  void PostEnvelope(mailbox::OwnedEnvelope owned) {
     CheckThread();
-    front_.PushFront(std::move(letter));
+    front_.PushFront(std::move(owned));
   }
-  void PostLetterNext(mailbox::Letter letter) {
+  void PostEnvelopeNext(mailbox::OwnedEnvelope owned) {
     CheckThread();
-    next_.PushBack(std::move(letter));
+    next_.PushBack(std::move(owned));
   }
 
   template <typename F>
-  internal::Job RunJob(F make_task) {
+  internal::Fiber RunFiber(F make_task) {
     try {
       co_await make_task();
     } catch (...) {
@@ -239,9 +242,9 @@ class EventLoop {
   std::span<const Selector::Event> Poll(bool may_block);
   std::span<const Selector::Event> PollWithoutBlocking();
   bool Spin(std::span<const Selector::Event>& events);
-  bool RunInbox(Budget budget);
-  void RunTimers(internal::TimerQueue& timers, Budget budget);
-  void RunLocalTasks(Budget budget);
+  bool RunInbox(PhaseBudget budget);
+  void RunTimers(internal::TimerQueue& timers, PhaseBudget budget);
+  void RunLocalTasks(PhaseBudget budget);
   bool RunRound(uint32_t tasks);
   void RunPacedLocalTasks();
   void RunTailTasks();
@@ -257,13 +260,13 @@ class EventLoop {
 
   // What every message touches comes first.
   mailbox::LocalQueue local_;
-  mailbox::LetterList front_;
+  mailbox::EnvelopeList front_;
   internal::Activity activity_;
   uint32_t tasks_run_ = 0;
   mailbox::Outbox outbox_;
   TimePoint now_;
 
-  mailbox::LetterList next_;
+  mailbox::EnvelopeList next_;
   mailbox::LocalQueue tail_;
   size_t tail_size_ = 0;
 
@@ -281,10 +284,10 @@ class EventLoop {
   uint32_t spins_to_skip_ = 0;
   uint32_t spin_backoff_ = 0;
 
-  internal::HandleTable<Channel> channels_;
-  internal::HandleTable<Waiter> waiters_;
-  internal::HandleTable<OwnedTimer> owned_timers_;
-  internal::List<internal::JobState> jobs_;
+  HandleTable<Channel> channels_;
+  HandleTable<Waiter> waiters_;
+  HandleTable<OwnedTimer> owned_timers_;
+  IntrusiveList<internal::FiberState> fibers_;
   LoopStats stats_;
 
   internal::TimerQueue timers_;

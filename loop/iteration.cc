@@ -28,13 +28,13 @@ void RelaxCpu() {
 }  // namespace
 
 // How much one phase may do.
-class EventLoop::Budget {
+class EventLoop::PhaseBudget {
  public:
-  Budget(EventLoop& loop, Duration time)
-      : Budget(loop, time,
-               loop.pacer_ == nullptr ? loop.options_.max_tasks_per_phase
-                                      : loop.pacer_->PhaseLimit()) {}
-  Budget(EventLoop& loop, Duration time, uint32_t tasks)
+  PhaseBudget(EventLoop& loop, Duration time)
+      : PhaseBudget(loop, time,
+                    loop.pacer_ == nullptr ? loop.options_.max_tasks_per_phase
+                                           : loop.pacer_->PhaseLimit()) {}
+  PhaseBudget(EventLoop& loop, Duration time, uint32_t tasks)
       : loop_(loop),
         deadline_(Later(loop.now_, time)),
         tasks_(tasks),
@@ -174,13 +174,13 @@ bool EventLoop::Spin(std::span<const Selector::Event>& events) {
 }
 
 // Returns whether any task ran, as opposed to mail being queued.
-bool EventLoop::RunInbox(Budget budget) {
+bool EventLoop::RunInbox(PhaseBudget budget) {
   expects_answer_ = true;
   bool ran_tasks = false;
-  mailbox::Parcel parcel;
+  mailbox::Batch batch;
   // A ticket is usually filled within nanoseconds. If not, its holder has lost
   // its processor, and may need this one.
-  for (uint32_t tries = 0; !inbox_.Receive(parcel); ++tries) {
+  for (uint32_t tries = 0; !inbox_.Receive(batch); ++tries) {
     if (tries == kTasksPerClockRead) {
       if (!HasLocalTasks()) sched_yield();
       return false;
@@ -189,22 +189,22 @@ bool EventLoop::RunInbox(Budget budget) {
   }
   do {
     stats_.batches.Add(1);
-    if (parcel.is_task()) {
+    if (batch.is_task()) {
       ran_tasks = true;
       try {
-        parcel.RunTask();
+        batch.RunTask();
       } catch (...) {
         ReportException("a task from another thread");
       }
     } else {
-      const mailbox::Cursor mail = parcel.MoveMailTo(local_);
+      const mailbox::Cursor mail = batch.MoveMailTo(local_);
       if (extension_ != nullptr) extension_->OnArrival(mail);
     }
-  } while (budget.Spend() && inbox_.Receive(parcel));
+  } while (budget.Spend() && inbox_.Receive(batch));
   return ran_tasks;
 }
 
-void EventLoop::RunTimers(internal::TimerQueue& timers, Budget budget) {
+void EventLoop::RunTimers(internal::TimerQueue& timers, PhaseBudget budget) {
   if (timers.empty()) return;
   timers.CollectDue(now_);
   while (internal::TimerNode* timer = timers.PopDue()) {
@@ -223,7 +223,7 @@ void EventLoop::RunTimers(internal::TimerQueue& timers, Budget budget) {
 
 // Other loops get bulky mail after each round, and so work meanwhile. Nor does
 // a lone message wait for the end of a busy slice.
-void EventLoop::RunLocalTasks(Budget budget) {
+void EventLoop::RunLocalTasks(PhaseBudget budget) {
   TimePoint published = now_;
   while (RunRound(budget.round()) && budget.NextRound()) {
     if (outbox_.empty()) continue;
@@ -282,7 +282,7 @@ void EventLoop::PublishOutbox() {
 void EventLoop::FinishIteration(TimePoint start) {
   PublishOutbox();
   while (!next_.empty()) {
-    mailbox::Letter task = next_.PopFront();
+    mailbox::OwnedEnvelope task = next_.PopFront();
     task.MoveTo(local_.Allocate(task->type->bytes));
   }
   RefreshNow();

@@ -96,7 +96,9 @@ void SetUnlimitedLogSink(LogSink sink) {
   Logger::Get().SetSink(std::move(sink), /*limited=*/false);
 }
 
-void Die(std::string_view text) {
+}  // namespace internal
+
+void FatalError(std::string_view text) {
   WriteToStandardError(Severity::kError, text);
   std::abort();
 }
@@ -111,5 +113,4 @@ std::string DescribeCurrentException() {
   }
 }
 
-}  // namespace internal
 }  // namespace pinwheel

@@ -30,16 +30,16 @@ void SetLogSink(LogSink sink);
 // Any thread. Control characters are escaped, so one call makes one line.
 void Log(Severity severity, std::string_view text);
 
+// Logs a misuse that the program cannot survive, and aborts.
+[[noreturn]] void FatalError(std::string_view text);
+
+// The text of the exception that is being handled. Call it in a catch block.
+std::string DescribeCurrentException();
+
 namespace internal {
 
 // For a simulation, whose log must not depend on real time.
 void SetUnlimitedLogSink(LogSink sink);
-
-// Reports a misuse that the program cannot survive, and aborts.
-[[noreturn]] void Die(std::string_view text);
-
-// The text of the exception that is being handled.
-std::string DescribeCurrentException();
 
 }  // namespace internal
 }  // namespace pinwheel

@@ -4,7 +4,7 @@
 
 namespace pinwheel {
 
-bool LoopHandle::Send(const mailbox::Parcel& parcel) const {
+bool LoopHandle::Send(const mailbox::Batch& batch) const {
   if (inbox_ != nullptr) {
     EventLoop::PublishMail();
     const mailbox::Inbox::Ticket ticket = inbox_->Reserve();
@@ -12,12 +12,12 @@ bool LoopHandle::Send(const mailbox::Parcel& parcel) const {
       // The ticket keeps the inbox from changing hands during this check.
       const bool same_loop = inbox_->tenancy() == tenancy_;
       inbox_->SampleDepth(ticket);
-      inbox_->Fill(ticket, same_loop ? parcel : mailbox::Parcel());
+      inbox_->Fill(ticket, same_loop ? batch : mailbox::Batch());
       inbox_->WakeIfAsleep(ticket);
       if (same_loop) return true;
     }
   }
-  mailbox::Parcel(parcel).Drop();
+  mailbox::Batch(batch).Drop();
   return false;
 }
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "pinwheel/mailbox/inbox.h"
-#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 
 namespace pinwheel {
 
@@ -21,8 +21,8 @@ class LoopHandle {
   // As EventLoop::Execute.
   template <typename F>
   bool Execute(F task) const {
-    return Send(
-        mailbox::Parcel::OfTask(mailbox::Letter::OfTask(std::move(task))));
+    return Send(mailbox::Batch::OfTask(
+        mailbox::OwnedEnvelope::OfTask(std::move(task))));
   }
 
  private:
@@ -30,7 +30,7 @@ class LoopHandle {
 
   explicit LoopHandle(mailbox::Inbox& inbox)
       : inbox_(&inbox), tenancy_(inbox.tenancy()) {}
-  bool Send(const mailbox::Parcel& parcel) const;
+  bool Send(const mailbox::Batch& batch) const;
 
   mailbox::Inbox* inbox_ = nullptr;
   uint64_t tenancy_ = 0;

@@ -72,12 +72,12 @@ auto Submit(LoopHandle loop, F compute) {
   using Result = typename internal::Awaited<std::invoke_result_t<F&>>::Type;
   internal::Settler<internal::Outcome<Result>> settler;
   auto future = settler.future();
-  auto job = [compute = std::move(compute),
-              settler = std::move(settler)]() mutable {
+  auto fiber = [compute = std::move(compute),
+                settler = std::move(settler)]() mutable {
     return internal::Compute(compute, settler);
   };
-  loop.Execute([job = std::move(job)]() mutable {
-    LoopInternals(EventLoop::Here()).StartNow(std::move(job));
+  loop.Execute([fiber = std::move(fiber)]() mutable {
+    LoopInternals(EventLoop::Here()).StartNow(std::move(fiber));
   });
   return future;
 }

@@ -19,7 +19,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "pinwheel/loop/internal/job.h"
+#include "pinwheel/loop/internal/fiber.h"
 #include "pinwheel/mailbox/pool.h"
 
 namespace pinwheel {
@@ -121,12 +121,14 @@ class [[nodiscard]] Task {
   Handle handle_;
 };
 
-namespace internal {
-
+// Whether T is a Task, for code that takes plain functions and coroutines
+// alike.
 template <typename T>
 inline constexpr bool kIsTask = false;
 template <typename T>
 inline constexpr bool kIsTask<Task<T>> = true;
+
+namespace internal {
 
 // What code that returns a T gives in the end, at once or from a Task.
 template <typename T>

@@ -33,9 +33,9 @@ class Waiter {
                uint64_t whom = 0) {
     loop_ = &EventLoop::Here();
     handle_ = handle;
-    job_ = loop_->activity_.job;
+    fiber_ = loop_->activity_.fiber;
     trace_ = loop_->activity_.trace;
-    if (job_ != nullptr) job_->wait = {what, whom, loop_->Now()};
+    if (fiber_ != nullptr) fiber_->wait = {what, whom, loop_->Now()};
   }
 
   bool waiting() const { return static_cast<bool>(handle_); }
@@ -45,8 +45,8 @@ class Waiter {
   // up the stack could be cancelled by what the coroutine does.
   void Resume() {
     Unschedule();
-    const internal::JobScope scope(loop_->activity_, job_);
-    if (job_ != nullptr) loop_->activity_.trace = trace_;
+    const internal::FiberScope scope(loop_->activity_, fiber_);
+    if (fiber_ != nullptr) loop_->activity_.trace = trace_;
     std::exchange(handle_, {}).resume();
   }
 
@@ -67,8 +67,8 @@ class Waiter {
 
   EventLoop* loop_ = nullptr;
   std::coroutine_handle<> handle_;
-  internal::JobState* job_ = nullptr;
-  // In the job, or in a Span among the suspended frames.
+  internal::FiberState* fiber_ = nullptr;
+  // In the fiber, or in a Span among the suspended frames.
   const TraceContext* trace_ = nullptr;
   uint64_t scheduled_ = 0;
 };

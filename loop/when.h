@@ -2,6 +2,9 @@
 //
 //   auto [user, cart] = co_await WhenAll(users.Ask(Find{id}), LoadCart(id));
 //   auto first = co_await WhenAny(primary.Ask(Get{}), backup.Ask(Get{}));
+//   auto sizes = co_await WhenAll(shards, [](Ref<Shard> shard) {
+//     return shard.Ask(GetSize{});
+//   });
 //
 // The arguments are any awaitables, and start in order. One that gives nothing
 // counts as giving std::monostate. An error Status is a result like any other.
@@ -12,6 +15,8 @@
 #define PINWHEEL_LOOP_WHEN_H_
 
 #include <cstddef>
+#include <iterator>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <tuple>
@@ -54,6 +59,28 @@ Task<std::variant<StoredResultOf<A>...>> Any(
   co_return *std::move(first);
 }
 
+// The awaitable that `make` gives for each item.
+template <typename Items, typename Make>
+auto MakeEach(Items& items, Make& make) {
+  std::vector<decltype(make(*std::begin(items)))> awaitables;
+  if constexpr (requires { std::size(items); })
+    awaitables.reserve(std::size(items));
+  for (auto&& item : items)
+    awaitables.push_back(make(std::forward<decltype(item)>(item)));
+  return awaitables;
+}
+
+// Keeps an object alive for as long as a task that refers to it.
+template <typename Kept, typename T>
+Task<T> KeepDuring([[maybe_unused]] std::unique_ptr<Kept> kept, Task<T> task) {
+  co_return co_await Task<T>(std::move(task));
+}
+
+template <typename Make, typename Items>
+concept MakesAwaitables = requires(Make& make, Items& items) {
+  { make(*std::begin(items)) } -> Awaitable;
+};
+
 }  // namespace internal
 
 // Gives a tuple of all the results.
@@ -78,6 +105,16 @@ Task<std::vector<internal::StoredResultOf<A>>> WhenAll(
   values.reserve(places.size());
   for (auto& place : places) values.push_back(*std::move(place));
   co_return values;
+}
+
+// Calls `make` with each item of a range, at once, and gives the results of the
+// awaitables that it returns, in order. `make` lives until they have ended, so
+// it may be a coroutine with captures.
+template <typename Items, internal::MakesAwaitables<Items> Make>
+auto WhenAll(Items&& items, Make make) {
+  auto kept = std::make_unique<Make>(std::move(make));
+  auto all = WhenAll(internal::MakeEach(items, *kept));
+  return internal::KeepDuring(std::move(kept), std::move(all));
 }
 
 // Gives the first result, as a variant whose index() tells whose it is, and
@@ -112,6 +149,14 @@ Task<Winner<internal::StoredResultOf<A>>> WhenAny(std::vector<A> awaitables) {
   }
   co_await fork;
   co_return *std::move(first);
+}
+
+// The same for a range, as with WhenAll.
+template <typename Items, internal::MakesAwaitables<Items> Make>
+auto WhenAny(Items&& items, Make make) {
+  auto kept = std::make_unique<Make>(std::move(make));
+  auto any = WhenAny(internal::MakeEach(items, *kept));
+  return internal::KeepDuring(std::move(kept), std::move(any));
 }
 
 }  // namespace pinwheel

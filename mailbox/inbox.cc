@@ -6,14 +6,14 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "mailbox/parcel_queue.h"
+#include "mailbox/batch_queue.h"
 #include "mailbox/thread_sanitizer.h"
 
 namespace pinwheel::mailbox {
 namespace {
 
 constexpr uint64_t kDepthSampleInterval = 32;
-// A backlog of this many parcels is a burst whose memory is worth returning.
+// A backlog of this many batches is a burst whose memory is worth returning.
 constexpr uint64_t kBurst = 4096;
 
 struct Directory {
@@ -26,7 +26,7 @@ constinit Directory directory;
 }  // namespace
 
 Inbox::Inbox(uint32_t index)
-    : index_(index), queue_(std::make_unique<ParcelQueue>()) {}
+    : index_(index), queue_(std::make_unique<BatchQueue>()) {}
 
 Inbox::~Inbox() = default;
 
@@ -67,8 +67,8 @@ Inbox::Ticket Inbox::Reserve() {
   return ticket;
 }
 
-void Inbox::Fill(Ticket ticket, const Parcel& parcel) {
-  queue_->Enqueue(static_cast<uint32_t>(ticket.number()), parcel);
+void Inbox::Fill(Ticket ticket, const Batch& batch) {
+  queue_->Enqueue(static_cast<uint32_t>(ticket.number()), batch);
 }
 
 uint64_t Inbox::SampleDepth(Ticket ticket) const {
@@ -88,9 +88,9 @@ void Inbox::Wake() {
 
 void Inbox::Prefetch() const { queue_->PrefetchForDequeue(); }
 
-bool Inbox::Receive(Parcel& parcel) {
+bool Inbox::Receive(Batch& batch) {
   const uint64_t number = received();
-  if (!queue_->Dequeue(static_cast<uint32_t>(number), parcel)) return false;
+  if (!queue_->Dequeue(static_cast<uint32_t>(number), batch)) return false;
   received_.store(number + 1, std::memory_order_relaxed);
   return true;
 }
@@ -110,8 +110,8 @@ void Inbox::Close() {
   const uint64_t state = state_.fetch_or(kClosed);
   if ((state & kClosed) == 0) end_ = state / kTicket;
   while (received() != end_) {
-    if (Parcel parcel; Receive(parcel)) {
-      parcel.Drop();
+    if (Batch batch; Receive(batch)) {
+      batch.Drop();
     } else {
       sched_yield();
     }

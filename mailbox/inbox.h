@@ -1,7 +1,7 @@
-// The way into a thread: a moodycamel::ConcurrentQueue of parcels, with what
+// The way into a thread: a moodycamel::ConcurrentQueue of batches, with what
 // that queue lacks: one order for all senders, sleep and wake-up, and closing.
 //
-// A sender first takes a numbered ticket, and the owner receives parcels in
+// A sender first takes a numbered ticket, and the owner receives batches in
 // ticket order. So a send that happens before another is received before it.
 //
 // Inboxes are recycled but never freed, so a sender with a stale index touches
@@ -14,11 +14,11 @@
 #include <cstdint>
 #include <memory>
 
-#include "pinwheel/mailbox/parcel.h"
+#include "pinwheel/mailbox/batch.h"
 
 namespace pinwheel::mailbox {
 
-class ParcelQueue;
+class BatchQueue;
 
 // Interrupts the sleep of an inbox's owner, from any thread.
 class Waker {
@@ -58,11 +58,11 @@ class Inbox {
   // Any thread.
 
   Ticket Reserve();
-  void Fill(Ticket ticket, const Parcel& parcel);
+  void Fill(Ticket ticket, const Batch& batch);
   void WakeIfAsleep(Ticket ticket) {
     if ((ticket.state_ & kAsleep) != 0) Wake();
   }
-  // Parcels ahead of `ticket`, sampled: zero for most tickets.
+  // Batches ahead of `ticket`, sampled: zero for most tickets.
   uint64_t SampleDepth(Ticket ticket) const;
 
   // The owner's thread.
@@ -73,13 +73,13 @@ class Inbox {
   }
   // Starts to fetch what Receive will touch.
   void Prefetch() const;
-  // Takes the next parcel in ticket order, if it has come.
-  bool Receive(Parcel& parcel);
+  // Takes the next batch in ticket order, if it has come.
+  bool Receive(Batch& batch);
   // Returns false, and stays awake, if anything is pending.
   bool BeginSleep() { return SetFlagUnlessPending(kAsleep); }
   void EndSleep();
   bool CloseUnlessPending() { return SetFlagUnlessPending(kClosed); }
-  // Refuses further tickets, and drops the parcels of those outstanding.
+  // Refuses further tickets, and drops the batches of those outstanding.
   void Close();
   // Closes, waits until no sender can touch the waker, and gives the inbox up.
   void Release();
@@ -108,7 +108,7 @@ class Inbox {
   alignas(64) const uint32_t index_;
   std::atomic<uint64_t> tenancy_ = 0;
   Waker* waker_ = nullptr;
-  const std::unique_ptr<ParcelQueue> queue_;
+  const std::unique_ptr<BatchQueue> queue_;
 
   // Written by the owner, except that senders count the wake-ups they finish.
   alignas(64) std::atomic<uint64_t> received_ = 0;

@@ -22,23 +22,23 @@ void* Outbox::AllocateInNewPage(uint32_t inbox, size_t bytes) {
 
 void Outbox::PublishBatches() {
   // Every destination is numbered before any can react.
-  for (Batch& batch : batches_) batch.ticket = batch.inbox->Reserve();
+  for (PendingPage& batch : batches_) batch.ticket = batch.inbox->Reserve();
 
-  std::vector<Parcel> refused;
-  for (const Batch& batch : batches_) {
+  std::vector<Batch> refused;
+  for (const PendingPage& batch : batches_) {
     batch.page->end = std::exchange(cursors_[batch.inbox->index()], {}).next;
     last_batch_bytes_ = batch.page->end - batch.page->begin();
     if (batch.ticket.refused()) {
-      refused.push_back(Parcel::OfMail(batch.page));
+      refused.push_back(Batch::OfMail(batch.page));
     } else {
-      batch.inbox->Fill(batch.ticket, Parcel::OfMail(batch.page));
+      batch.inbox->Fill(batch.ticket, Batch::OfMail(batch.page));
     }
   }
 
   // System calls come last, so that no receiver waits on one for a ticket. The
   // observer may log, and a log sink may send, so the outbox is empty by then.
-  std::vector<Batch> sent = std::exchange(batches_, {});
-  for (const Batch& batch : sent) {
+  std::vector<PendingPage> sent = std::exchange(batches_, {});
+  for (const PendingPage& batch : sent) {
     if (batch.ticket.refused()) continue;
     batch.inbox->WakeIfAsleep(batch.ticket);
     const uint64_t depth = batch.inbox->SampleDepth(batch.ticket);
@@ -48,7 +48,7 @@ void Outbox::PublishBatches() {
   if (batches_.empty()) batches_.swap(sent);  // Keeps its capacity.
 
   // Dropping mail can send more.
-  for (Parcel& parcel : refused) parcel.Drop();
+  for (Batch& batch : refused) batch.Drop();
 }
 
 }  // namespace pinwheel::mailbox

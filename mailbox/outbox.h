@@ -45,7 +45,7 @@ class Outbox {
   // Whether the oldest batch is large enough to pay for a crossing of its own.
   bool bulky() const {
     if (empty()) return false;
-    const Batch& oldest = batches_.front();
+    const PendingPage& oldest = batches_.front();
     return cursors_[oldest.inbox->index()].next - oldest.page->begin() >= 1024;
   }
 
@@ -65,7 +65,7 @@ class Outbox {
   }
 
  private:
-  struct Batch {
+  struct PendingPage {
     Inbox* inbox;
     Page* page;
     Inbox::Ticket ticket;
@@ -75,7 +75,7 @@ class Outbox {
   void PublishBatches();
 
   std::vector<Cursor> cursors_;  // By inbox index.
-  std::vector<Batch> batches_;
+  std::vector<PendingPage> batches_;
   size_t last_batch_bytes_ = 0;
   DepthObserver observer_ = nullptr;
   Courier* courier_ = nullptr;

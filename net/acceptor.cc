@@ -161,8 +161,8 @@ void Acceptor::OnReadable() {
       callback({.descriptor = Descriptor(fd, platform),
                 .permit = std::make_shared<Permit>(shared)});
     } catch (...) {
-      Log(Severity::kError, "a new connection was dropped: " +
-                                internal::DescribeCurrentException());
+      Log(Severity::kError,
+          "a new connection was dropped: " + DescribeCurrentException());
     }
     if (shared->acceptor == nullptr) return;
     shared->callback = std::move(callback);

@@ -56,20 +56,22 @@ class Redialer {
 }  // namespace internal
 
 template <typename A>
-class Client final : public internal::Wired<A> {
+class Client final : public internal::ConnectionAdapter<A> {
  public:
   template <typename... Args>
   Client(std::string address, ClientOptions options, Args&&... args)
-      : internal::Wired<A>(/*outgoing=*/true, std::forward<Args>(args)...),
-        fresh_codec_(Wired::own_codec()),
-        redialer_(Wired::base(), std::move(address), std::move(options)) {}
+      : internal::ConnectionAdapter<A>(/*outgoing=*/true,
+                                       std::forward<Args>(args)...),
+        fresh_codec_(ConnectionAdapter::own_codec()),
+        redialer_(ConnectionAdapter::base(), std::move(address),
+                  std::move(options)) {}
 
  private:
-  using Wired = internal::Wired<A>;
+  using ConnectionAdapter = internal::ConnectionAdapter<A>;
 
   void StopDialing() override { redialer_.Stop(); }
   bool DialAgain() override {
-    Wired::own_codec() = fresh_codec_;
+    ConnectionAdapter::own_codec() = fresh_codec_;
     return redialer_.Redial();
   }
 
@@ -79,7 +81,7 @@ class Client final : public internal::Wired<A> {
 
 template <typename A>
 inline constexpr internal::ActorClass internal::kActorClass<Client<A>> =
-    internal::MakeWiredClass<Client<A>>();
+    internal::MakeAdapterClass<Client<A>>();
 
 }  // namespace pinwheel
 

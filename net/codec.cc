@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "absl/strings/str_cat.h"
+#include "pinwheel/net/byte_order.h"
 
 namespace pinwheel {
 namespace {
@@ -60,10 +61,7 @@ LengthPrefixCodec::LengthPrefixCodec(size_t limit)
 
 absl::StatusOr<Frame> LengthPrefixCodec::Decode(std::string_view input) {
   if (input.size() < kPrefixBytes) return Frame{};
-  size_t length = 0;
-  for (const char byte : input.substr(0, kPrefixBytes)) {
-    length = (length << 8) | static_cast<uint8_t>(byte);
-  }
+  const size_t length = ReadBigEndian(input.substr(0, kPrefixBytes));
   if (length > limit_) return TooLong("a frame", limit_);
   if (input.size() - kPrefixBytes < length) return Frame{};
   return Frame{input.substr(kPrefixBytes, length), kPrefixBytes + length};
@@ -72,9 +70,7 @@ absl::StatusOr<Frame> LengthPrefixCodec::Decode(std::string_view input) {
 absl::Status LengthPrefixCodec::Encode(std::string_view payload, Sink write) {
   if (payload.size() > limit_) return TooLong("a frame", limit_);
   char prefix[kPrefixBytes];
-  for (size_t i = 0; i < kPrefixBytes; ++i) {
-    prefix[kPrefixBytes - 1 - i] = static_cast<char>(payload.size() >> (8 * i));
-  }
+  WriteBigEndian(payload.size(), prefix, kPrefixBytes);
   write({prefix, kPrefixBytes});
   write(payload);
   return absl::OkStatus();

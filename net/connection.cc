@@ -38,7 +38,7 @@ ConnectionBase::~ConnectionBase() {
 }
 
 void ConnectionBase::NewStream() {
-  stream_ = std::make_unique<Stream>(loop(), &pump_);
+  stream_ = std::make_unique<Stream>(loop(), &adapter_);
   closed_ = false;
 }
 
@@ -57,7 +57,7 @@ void ConnectionBase::Queue(F turn) {
   });
 }
 
-void ConnectionBase::Pump::OnOpen() {
+void ConnectionBase::StreamAdapter::OnOpen() {
   ConnectionBase& self = actor;
   self.running_ = self.has_run_;
   if (self.has_run_) self.stream_->PauseReading(Stream::kActor);
@@ -67,7 +67,7 @@ void ConnectionBase::Pump::OnOpen() {
   });
 }
 
-size_t ConnectionBase::Pump::OnData(std::string_view bytes) {
+size_t ConnectionBase::StreamAdapter::OnData(std::string_view bytes) {
   size_t taken = 0;
   if (actor.queued_turns_ != 0 ||
       !actor.TryInput([&] { taken = actor.TakeInput(bytes); })) [[unlikely]] {
@@ -86,7 +86,7 @@ void ConnectionBase::TakeInputLater() {
   });
 }
 
-void ConnectionBase::Pump::OnEnd(std::string_view rest) {
+void ConnectionBase::StreamAdapter::OnEnd(std::string_view rest) {
   ConnectionBase& self = actor;
   if (self.has_run_) return;
   if (!rest.empty()) {
@@ -98,11 +98,11 @@ void ConnectionBase::Pump::OnEnd(std::string_view rest) {
   self.InOrder([&self] { self.CallHook(Hook::kEnd, {}); });
 }
 
-void ConnectionBase::Pump::OnCaughtUp() {
+void ConnectionBase::StreamAdapter::OnCaughtUp() {
   actor.InOrder([&self = actor] { self.CallHook(Hook::kCaughtUp, {}); });
 }
 
-void ConnectionBase::Pump::OnClosed(const absl::Status& status) {
+void ConnectionBase::StreamAdapter::OnClosed(const absl::Status& status) {
   actor.InOrder([&self = actor, status] {
     self.CallHook(Hook::kClosed, status);
     self.Queue([&self] {
@@ -135,7 +135,7 @@ Task<absl::StatusOr<std::string>> ConnectionBase::ReadWith(Codec& codec) {
   // Within a turn the callback could not run, and the actor's own mailbox is
   // what holds the source back.
   if (!input_over_ && congested() &&
-      !LoopInternals(loop()).activity().job->exclusive) {
+      !LoopInternals(loop()).activity().fiber->exclusive) {
     changed_.Reset();
     WhenUncongested([this] { changed_.Set(); });
     co_await changed_.Wait();

@@ -41,7 +41,7 @@
 namespace pinwheel {
 namespace internal {
 template <typename A>
-class Wired;
+class ConnectionAdapter;
 class Redialer;
 }  // namespace internal
 
@@ -79,7 +79,7 @@ class ConnectionBase : public internal::InputActor {
 
  private:
   template <typename A>
-  friend class internal::Wired;
+  friend class internal::ConnectionAdapter;
   friend internal::Redialer;
 
   enum class Hook : uint8_t {
@@ -93,8 +93,8 @@ class ConnectionBase : public internal::InputActor {
   class Closer;
 
   // Apart from the actor, whose hooks have the same names.
-  struct Pump final : StreamHandler {
-    explicit Pump(ConnectionBase& owner) : actor(owner) {}
+  struct StreamAdapter final : StreamHandler {
+    explicit StreamAdapter(ConnectionBase& owner) : actor(owner) {}
     void OnOpen() override;
     size_t OnData(std::string_view bytes) override;
     void OnEnd(std::string_view rest) override;
@@ -103,7 +103,7 @@ class ConnectionBase : public internal::InputActor {
     ConnectionBase& actor;
   };
 
-  // Wired has these three. Each is called in a turn.
+  // ConnectionAdapter has these three. Each is called in a turn.
   virtual size_t TakeInput(std::string_view bytes) = 0;
   virtual void TakeLastInput(std::string_view rest) = 0;
   virtual void CallHook(Hook hook, const absl::Status& status) = 0;
@@ -122,7 +122,7 @@ class ConnectionBase : public internal::InputActor {
   void ConcludeIfOver();
   Task<> BeginDrain();
 
-  Pump pump_{*this};
+  StreamAdapter adapter_{*this};
   std::unique_ptr<Stream> stream_;
   // Wakes a Read that waits for congestion to pass, and a drain that waits for
   // Run to end.
@@ -159,7 +159,7 @@ class Connection : public ConnectionBase {
 
  private:
   template <typename A>
-  friend class internal::Wired;
+  friend class internal::ConnectionAdapter;
 
   C codec_;
 };
@@ -168,7 +168,7 @@ namespace internal {
 
 // Joins a connection actor's class to the machinery in its base.
 template <typename A>
-class Wired : public A {
+class ConnectionAdapter : public A {
  public:
   using Subject = A;
 
@@ -182,7 +182,7 @@ class Wired : public A {
 
  protected:
   template <typename... Args>
-  explicit Wired(bool outgoing, Args&&... args)
+  explicit ConnectionAdapter(bool outgoing, Args&&... args)
       : A(std::forward<Args>(args)...) {
     constexpr bool kRuns = requires { A::Run(); };
     constexpr bool kFrames = requires { A::OnFrame(std::string_view()); };
@@ -193,7 +193,7 @@ class Wired : public A {
     base().outgoing_ = outgoing;
     base().has_run_ = kRuns;
   }
-  ~Wired() = default;
+  ~ConnectionAdapter() = default;
 
   ConnectionBase& base() { return *this; }
   auto& own_codec() {
@@ -285,7 +285,7 @@ class Wired : public A {
 
 // Reports name the user's class, and not its wrapper.
 template <typename Wrapper>
-constexpr ActorClass MakeWiredClass() {
+constexpr ActorClass MakeAdapterClass() {
   ActorClass type = MakeActorClass<Wrapper>();
   type.name = mailbox::TypeName<typename Wrapper::Subject>();
   return type;
@@ -297,7 +297,7 @@ constexpr ActorClass MakeWiredClass() {
 //
 //   Spawn<Attached<Echo>>(std::move(socket), StreamOptions{}, arguments...);
 template <typename A>
-class Attached final : public internal::Wired<A> {
+class Attached final : public internal::ConnectionAdapter<A> {
  public:
   template <typename... Args>
   Attached(Socket socket, const StreamOptions& options, Args&&... args)
@@ -307,14 +307,15 @@ class Attached final : public internal::Wired<A> {
   template <typename... Args>
   Attached(Socket socket, std::shared_ptr<const StreamOptions> options,
            Args&&... args)
-      : internal::Wired<A>(socket.outgoing, std::forward<Args>(args)...) {
-    internal::Wired<A>::Open(std::move(socket), std::move(options));
+      : internal::ConnectionAdapter<A>(socket.outgoing,
+                                       std::forward<Args>(args)...) {
+    internal::ConnectionAdapter<A>::Open(std::move(socket), std::move(options));
   }
 };
 
 template <typename A>
 inline constexpr internal::ActorClass internal::kActorClass<Attached<A>> =
-    internal::MakeWiredClass<Attached<A>>();
+    internal::MakeAdapterClass<Attached<A>>();
 
 }  // namespace pinwheel
 

@@ -22,6 +22,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
+#include "pinwheel/loop/backoff.h"
 #include "pinwheel/loop/connect.h"
 #include "pinwheel/loop/task.h"
 #include "pinwheel/loop/timer.h"
@@ -87,16 +88,6 @@ class Dialer final {
 
 Task<absl::StatusOr<Socket>> Dial(std::string address,
                                   DialOptions options = {});
-
-// The delays between attempts to reconnect. Each is drawn from the upper half
-// of a range that doubles, so that clients do not come back in step.
-struct Backoff {
-  // `failures` is how many attempts in a row have failed before the last.
-  Duration Delay(int failures, EventLoop& loop) const;
-
-  Duration first = std::chrono::milliseconds(100);
-  Duration longest = std::chrono::seconds(10);
-};
 
 }  // namespace pinwheel
 

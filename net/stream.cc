@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/log.h"
 #include "pinwheel/loop/task.h"
 
@@ -32,7 +31,7 @@ Stream::Stream(EventLoop& loop, StreamHandler* handler)
       options_(DefaultOptions()) {}
 
 Stream::~Stream() {
-  if (turn_ != nullptr) turn_->Orphan();
+  if (guard_ != nullptr) guard_->Orphan();
   if (!closed()) Finish(absl::CancelledError("the stream was destroyed"));
 }
 
@@ -43,7 +42,7 @@ void Stream::Open(Socket socket, const StreamOptions& options) {
 void Stream::OpenShared(Socket socket,
                         std::shared_ptr<const StreamOptions> shared_options) {
   if (closed()) return;
-  if (phase_ != kUnopened) internal::Die("a Stream can be opened only once");
+  if (phase_ != kUnopened) FatalError("a Stream can be opened only once");
   phase_ = kHandshaking;
   options_ = std::move(shared_options);
   const StreamOptions& options = *options_;
@@ -57,7 +56,7 @@ void Stream::OpenShared(Socket socket,
                         : std::make_unique<Transport>(socket);
   if (!transport.ok()) return Finish(transport.status());
   transport_ = *std::move(transport);
-  transport_->stats_ = &LoopInternals(loop()).stats();
+  transport_->stats_ = &loop().mutable_stats();
   transport_->stats_->connections_opened.Add(1);
   permit_ = std::move(socket.permit);
   const absl::Status opened =
@@ -80,22 +79,22 @@ SocketAddress Stream::peer_address() const {
 }
 
 void Stream::Advance(unsigned reasons) {
-  const Turn turn(*this);
+  const CallbackGuard guard(*this);
   if (phase_ == kHandshaking) [[unlikely]] {
-    if (!Handshake(turn)) return;
+    if (!Handshake(guard)) return;
     reasons = kResume;
   }
   const unsigned flush_on = write_needs_ != 0 ? write_needs_ : unsigned{kFlush};
-  if ((reasons & flush_on) != 0 && !Flush(turn)) return;
+  if ((reasons & flush_on) != 0 && !Flush(guard)) return;
   const bool socket_ready = (reasons & read_interest()) != 0;
   if (socket_ready || (reasons & kResume) != 0 ||
       std::exchange(over_read_budget_, false)) {
-    if (!Receive(turn, socket_ready)) return;
+    if (!Receive(guard, socket_ready)) return;
   }
   Settle();
 }
 
-bool Stream::Handshake(const Turn& turn) {
+bool Stream::Handshake(const CallbackGuard& guard) {
   const Transport::Outcome outcome = transport_->Handshake().outcome;
   if (outcome == Transport::kFailed) {
     Finish(transport_->error());
@@ -113,7 +112,7 @@ bool Stream::Handshake(const Turn& turn) {
   CheckTimeouts();
   WakeWaiters();
   if (handler_ != nullptr && !closed()) handler_->OnOpen();
-  return turn.goes_on();
+  return guard.goes_on();
 }
 
 // Closes a stream that has ended both ways, or else waits for what it needs.

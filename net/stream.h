@@ -145,7 +145,7 @@ class Stream final : IoHandler, TimerBase {
   friend class internal::StreamWait;
 
   using Until = internal::StreamWait::Until;
-  class Turn;
+  class CallbackGuard;
 
   enum Phase : uint8_t { kUnopened, kHandshaking, kOpen, kClosed };
   // Input is kEnding from when the transport reports its end until the reader
@@ -162,20 +162,21 @@ class Stream final : IoHandler, TimerBase {
   void OnAborted(const absl::Status& cause) override { Finish(cause); }
   void OnTimer() override;
 
-  // A step that takes a Turn returns false if the stream is closed or gone.
+  // A step that takes a CallbackGuard returns false if the stream is closed or
+  // gone.
   void Advance(unsigned reasons);
-  bool Handshake(const Turn& turn);
+  bool Handshake(const CallbackGuard& guard);
   void Settle();
 
   // Input, in stream_input.cc.
   bool WantsInput() const;
   bool ReadsAhead() const;
   void ExpectInput();
-  bool Receive(const Turn& turn, bool socket_ready);
-  bool ReadOnce(const Turn& turn);
-  bool Deliver(const Turn& turn, std::string_view& bytes);
-  bool DeliverKept(const Turn& turn);
-  bool DeliverEnd(const Turn& turn);
+  bool Receive(const CallbackGuard& guard, bool socket_ready);
+  bool ReadOnce(const CallbackGuard& guard);
+  bool Deliver(const CallbackGuard& guard, std::string_view& bytes);
+  bool DeliverKept(const CallbackGuard& guard);
+  bool DeliverEnd(const CallbackGuard& guard);
   unsigned read_interest() const {
     return read_needs_ == kWritable ? kWritable : kReadable;
   }
@@ -184,7 +185,7 @@ class Stream final : IoHandler, TimerBase {
   // Output, in stream_output.cc.
   bool AdmitWrite();
   void NoteQueued();
-  bool Flush(const Turn& turn);
+  bool Flush(const CallbackGuard& guard);
   size_t NoteWrite(Transport::Result result);
 
   // The end of the connection, and timeouts.
@@ -199,7 +200,7 @@ class Stream final : IoHandler, TimerBase {
   StreamHandler* handler_;
   std::unique_ptr<Transport> transport_;
   internal::StreamRead* reader_ = nullptr;
-  Turn* turn_ = nullptr;
+  CallbackGuard* guard_ = nullptr;
   internal::OutputQueue output_;
 
   Phase phase_ = kUnopened;
@@ -227,18 +228,20 @@ class Stream final : IoHandler, TimerBase {
   std::shared_ptr<const StreamOptions> options_;
 
   absl::Status error_;
-  internal::List<internal::StreamWait> waiters_;
+  IntrusiveList<internal::StreamWait> waiters_;
   std::shared_ptr<void> permit_;
 };
 
 // One call from the loop. It outlives a stream that a callback destroys.
-class Stream::Turn {
+class Stream::CallbackGuard {
  public:
-  explicit Turn(Stream& stream) : stream_(&stream) { stream.turn_ = this; }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
-  ~Turn() {
-    if (stream_ != nullptr) stream_->turn_ = nullptr;
+  explicit CallbackGuard(Stream& stream) : stream_(&stream) {
+    stream.guard_ = this;
+  }
+  CallbackGuard(const CallbackGuard&) = delete;
+  CallbackGuard& operator=(const CallbackGuard&) = delete;
+  ~CallbackGuard() {
+    if (stream_ != nullptr) stream_->guard_ = nullptr;
   }
 
   bool goes_on() const { return stream_ != nullptr && !stream_->closed(); }

@@ -55,12 +55,12 @@ void Stream::ExpectInput() {
       read_needs_ == kWritable) {
     return Advance(kReadable);
   }
-  const Turn turn(*this);
-  if (Receive(turn, /*socket_ready=*/true)) Settle();
+  const CallbackGuard guard(*this);
+  if (Receive(guard, /*socket_ready=*/true)) Settle();
 }
 
-bool Stream::Receive(const Turn& turn, bool socket_ready) {
-  if (!kept_.empty() && !DeliverKept(turn)) return false;
+bool Stream::Receive(const CallbackGuard& guard, bool socket_ready) {
+  if (!kept_.empty() && !DeliverKept(guard)) return false;
   const auto wants_more = [this] { return WantsInput() || ReadsAhead(); };
   if (!wants_more()) {
     parked_ = parked_ || socket_ready;
@@ -76,12 +76,13 @@ bool Stream::Receive(const Turn& turn, bool socket_ready) {
       channel_.RequestFlush();
       break;
     }
-    if (!ReadOnce(turn)) return false;
+    if (!ReadOnce(guard)) return false;
   }
-  return input_state_ == kFlowing || DeliverEnd(turn);
+  return input_state_ == kFlowing || DeliverEnd(guard);
 }
 
-[[gnu::always_inline]] inline bool Stream::ReadOnce(const Turn& turn) {
+[[gnu::always_inline]] inline bool Stream::ReadOnce(
+    const CallbackGuard& guard) {
   const std::span<char> buffer = SharedReadBuffer();
   const Transport::Result result = transport_->Read(buffer);
   switch (result.outcome) {
@@ -110,7 +111,7 @@ bool Stream::Receive(const Turn& turn, bool socket_ready) {
 
   std::string_view bytes(buffer.data(), result.bytes);
   if (kept_.empty()) {
-    if (!Deliver(turn, bytes)) return false;
+    if (!Deliver(guard, bytes)) return false;
     if (!bytes.empty()) kept_ = bytes;
     return true;
   }
@@ -124,11 +125,11 @@ bool Stream::Receive(const Turn& turn, bool socket_ready) {
   if (kept_from_ >= unread().size())
     kept_.erase(0, std::exchange(kept_from_, 0));
   kept_.append(bytes);
-  return DeliverKept(turn);
+  return DeliverKept(guard);
 }
 
 // Leaves in `bytes` what was not taken.
-bool Stream::Deliver(const Turn& turn, std::string_view& bytes) {
+bool Stream::Deliver(const CallbackGuard& guard, std::string_view& bytes) {
   while (!bytes.empty() && WantsInput()) {
     if (closing_) {
       bytes = {};
@@ -137,18 +138,18 @@ bool Stream::Deliver(const Turn& turn, std::string_view& bytes) {
     } else {
       const StreamHandler* const handler = handler_;
       const size_t taken = handler_->OnData(bytes);
-      if (!turn.goes_on()) return false;
+      if (!guard.goes_on()) return false;
       if (taken == 0 && handler_ == handler && reader_ == nullptr) break;
       bytes = bytes.substr(taken);
     }
-    if (!turn.goes_on()) return false;
+    if (!guard.goes_on()) return false;
   }
   return true;
 }
 
-bool Stream::DeliverKept(const Turn& turn) {
+bool Stream::DeliverKept(const CallbackGuard& guard) {
   std::string_view bytes = unread();
-  if (!Deliver(turn, bytes)) return false;
+  if (!Deliver(guard, bytes)) return false;
   Skip(unread().size() - bytes.size());
   return true;
 }
@@ -165,7 +166,7 @@ void Stream::Skip(size_t bytes) {
   }
 }
 
-bool Stream::DeliverEnd(const Turn& turn) {
+bool Stream::DeliverEnd(const CallbackGuard& guard) {
   if (!WantsInput()) return true;
   if (!error_.ok()) {
     Finish(error_);
@@ -176,14 +177,14 @@ bool Stream::DeliverEnd(const Turn& turn) {
     DropKept();
     if (rest.empty() && handler_ == nullptr) input_state_ = kEnded;
     reader_->TakeLast(rest);
-    if (!turn.goes_on()) return false;
-    // One that asks again is told again in a later turn.
+    if (!guard.goes_on()) return false;
+    // One that asks again is told again in a later iteration.
     if (rest.empty() && reader_ != nullptr) return true;
   }
   if (input_state_ == kEnded || !WantsInput()) return true;
   input_state_ = kEnded;
   if (!closing_) handler_->OnEnd(unread());
-  if (!turn.goes_on()) return false;
+  if (!guard.goes_on()) return false;
   DropKept();
   return true;
 }

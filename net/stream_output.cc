@@ -61,11 +61,11 @@ void Stream::NoteQueued() {
   if (phase_ != kOpen || write_needs_ != 0 || over_read_budget_) {
     return Advance(kFlush);
   }
-  const Turn turn(*this);
-  if (Flush(turn)) Settle();
+  const CallbackGuard guard(*this);
+  if (Flush(guard)) Settle();
 }
 
-bool Stream::Flush(const Turn& turn) {
+bool Stream::Flush(const CallbackGuard& guard) {
   write_needs_ = 0;
   for (int writes = 0;
        write_needs_ == 0 && (write_unfinished_ || !output_.empty()); ++writes) {
@@ -87,7 +87,7 @@ bool Stream::Flush(const Turn& turn) {
     WakeWaiters();
     if (handler_ != nullptr) handler_->OnCaughtUp();
   }
-  return turn.goes_on();
+  return guard.goes_on();
 }
 
 // Returns how many bytes have left the stream's care.

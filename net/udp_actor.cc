@@ -4,8 +4,8 @@
 
 namespace pinwheel {
 
-void UdpActorBase::Pump::OnDatagram(std::string_view bytes,
-                                    const SocketAddress& from) {
+void UdpActorBase::SocketAdapter::OnDatagram(std::string_view bytes,
+                                             const SocketAddress& from) {
   if (actor.TryInput([&] { actor.OnDatagram(bytes, from); })) return;
   actor.socket_.PauseReading();
   actor.QueueInput([&self = actor, kept = std::string(bytes), from] {

@@ -36,14 +36,14 @@ class UdpActorBase : public internal::InputActor {
   UdpSocket& socket() { return socket_; }
 
  private:
-  struct Pump final : DatagramHandler {
-    explicit Pump(UdpActorBase& owner) : actor(owner) {}
+  struct SocketAdapter final : DatagramHandler {
+    explicit SocketAdapter(UdpActorBase& owner) : actor(owner) {}
     void OnDatagram(std::string_view bytes, const SocketAddress& from) override;
     UdpActorBase& actor;
   };
 
-  Pump pump_{*this};
-  UdpSocket socket_{loop(), pump_};
+  SocketAdapter adapter_{*this};
+  UdpSocket socket_{loop(), adapter_};
 };
 
 template <typename P = Protocol<>>

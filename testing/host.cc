@@ -10,10 +10,11 @@ namespace pinwheel {
 
 using internal::sim::PacedLoop;
 
-SimulatedHost::SimulatedHost(internal::sim::Fabric& fabric, std::string name)
-    : fabric_(fabric),
-      index_(fabric.AddHost(std::move(name))),
-      platform_(fabric, index_) {}
+SimulatedHost::SimulatedHost(internal::sim::SimNetwork& sim_network,
+                             std::string name)
+    : sim_network_(sim_network),
+      index_(sim_network.AddHost(std::move(name))),
+      platform_(sim_network, index_) {}
 
 std::string SimulatedHost::Address(uint16_t port) const {
   return absl::StrCat(ip(), ":", port);
@@ -31,7 +32,7 @@ void SimulatedHost::Start(EventLoop& loop, int index) {
 }
 
 bool SimulatedHost::RunUntil(absl::FunctionRef<bool()> done, Duration limit) {
-  if (fabric_.scheduler().RunUntil(done, Later(platform_.Now(), limit))) {
+  if (sim_network_.scheduler().RunUntil(done, Later(platform_.Now(), limit))) {
     return true;
   }
   if (limit == kForever) ADD_FAILURE() << "this wait would never end";
@@ -45,7 +46,8 @@ void SimulatedHost::Join(EventLoop& loop) {
 
 void SimulatedHost::BeforeOutsideSend() {
   if (std::this_thread::get_id() != thread_) return;
-  if (!fabric_.scheduler().stepping()) fabric_.scheduler().RunBriefly();
+  if (!sim_network_.scheduler().stepping())
+    sim_network_.scheduler().RunBriefly();
 }
 
 EventLoop& SimulatedHost::NewLoop() {
@@ -58,16 +60,16 @@ EventLoop& SimulatedHost::NewLoop() {
 }
 
 void SimulatedHost::Adopt(EventLoop& loop, const std::string& label) {
-  loops_.emplace_back(fabric_.scheduler(), loop,
+  loops_.emplace_back(sim_network_.scheduler(), loop,
                       absl::StrCat(name(), "/", label));
 }
 
 void SimulatedHost::Kill() {
   if (EventLoop::Current() != nullptr) {
-    internal::Die(
+    FatalError(
         "a host cannot be killed from a loop; use Simulation::After for that");
   }
-  fabric_.Record(index_, "killed");
+  sim_network_.Record(index_, "killed");
   platform_.EndProcess();
   CloseLoops();
   platform_.StartProcess();
@@ -78,7 +80,7 @@ void SimulatedHost::CloseLoops() {
 }
 
 void SimulatedHost::Pause(Duration duration) {
-  fabric_.Record(index_, "paused for " + ToString(duration));
+  sim_network_.Record(index_, "paused for " + ToString(duration));
   for (PacedLoop& loop : loops_) {
     loop.PauseUntil(Later(platform_.Now(), duration));
   }
@@ -86,7 +88,8 @@ void SimulatedHost::Pause(Duration duration) {
 
 void SimulatedHost::ListLeftovers(std::vector<std::string>& lines) {
   for (PacedLoop& loop : loops_) loop.ListLeftovers(lines);
-  for (const internal::sim::TcpSocket* socket : fabric_.OpenSockets(index_)) {
+  for (const internal::sim::TcpSocket* socket :
+       sim_network_.OpenSockets(index_)) {
     lines.push_back(absl::StrCat(name(), ": ", socket->Describe()));
   }
 }

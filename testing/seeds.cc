@@ -8,7 +8,7 @@
 #include "gtest/gtest-spi.h"
 #include "gtest/gtest.h"
 #include "pinwheel/loop/log.h"
-#include "pinwheel/testing/internal/last_words.h"
+#include "pinwheel/testing/internal/crash_reporter.h"
 
 namespace pinwheel {
 namespace {
@@ -54,11 +54,11 @@ std::optional<SeedFailure> RunSeed(uint64_t seed, Scenario scenario,
                                    const SimulationOptions& options) {
   Simulation sim(seed, options);
   FailureCatcher catcher(sim);
-  const internal::sim::LastWords last_words(sim);
+  const internal::sim::CrashReporter crash_reporter(sim);
   try {
     scenario(sim);
   } catch (...) {
-    catcher.Add("the scenario threw: " + internal::DescribeCurrentException());
+    catcher.Add("the scenario threw: " + DescribeCurrentException());
   }
   return catcher.failure;
 }

@@ -15,7 +15,7 @@ Simulation::Simulation(uint64_t seed, const SimulationOptions& options)
     throw std::invalid_argument(
         "SimulationOptions::max_stall and step_time must not be negative");
   }
-  fabric_.SetOptions(options.network);
+  sim_network_.SetOptions(options.network);
   AddHost("host");
   internal::SetUnlimitedLogSink([this](Severity, std::string_view text) {
     Note("log: " + log_.emplace_back(text));
@@ -30,7 +30,7 @@ Simulation::~Simulation() {
 }
 
 SimulatedHost& Simulation::AddHost(std::string name) {
-  return hosts_.emplace_back(fabric_, std::move(name));
+  return hosts_.emplace_back(sim_network_, std::move(name));
 }
 
 void Simulation::AdvanceTime(Duration duration) {
@@ -47,7 +47,7 @@ void Simulation::After(Duration delay, absl::AnyInvocable<void()> action) {
 
 uint64_t Simulation::Random(uint64_t bound) {
   if (bound == 0) throw std::invalid_argument("no number is below zero");
-  return scheduler_.dice().Below(bound);
+  return scheduler_.rng().Below(bound);
 }
 
 std::string Simulation::History() const {

@@ -28,8 +28,8 @@
 #include "pinwheel/loop/log.h"
 #include "pinwheel/loop/submit.h"
 #include "pinwheel/testing/host.h"
-#include "pinwheel/testing/internal/fabric.h"
 #include "pinwheel/testing/internal/scheduler.h"
+#include "pinwheel/testing/internal/sim_network.h"
 #include "pinwheel/testing/network.h"
 #include "pinwheel/testing/options.h"
 
@@ -115,9 +115,9 @@ class Simulation {
   const uint64_t seed_;
   std::vector<std::string> log_;
   internal::sim::Scheduler scheduler_;
-  internal::sim::Fabric fabric_{scheduler_};
+  internal::sim::SimNetwork sim_network_{scheduler_};
   std::list<SimulatedHost> hosts_;
-  SimulatedNetwork network_{fabric_, hosts_};
+  SimulatedNetwork network_{sim_network_, hosts_};
 };
 
 }  // namespace pinwheel

@@ -158,7 +158,7 @@ constexpr ActorClass MakeActorClass() {
   if constexpr (requires(A& actor) { actor.OnDrain(); }) {
     type.drain = [](ActorBase* base) {
       PerformCallable([base] { return static_cast<A*>(base)->OnDrain(); },
-                      JobKind::kTask);
+                      FiberKind::kTask);
     };
   } else {
     static_assert(

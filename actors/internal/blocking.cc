@@ -14,7 +14,7 @@ namespace {
 
 struct BlockedThread {
   std::condition_variable answered;
-  Letter reply;
+  OwnedEnvelope reply;
 };
 
 struct BlockedThreads {
@@ -38,8 +38,8 @@ struct BlockedThreads {
   std::unordered_map<ReplyTo, BlockedThread*> by_address;
 };
 
-Letter ErrorReply(absl::Status error) {
-  return Letter::Of(kReplyType<absl::Status>, 0, std::move(error));
+OwnedEnvelope ErrorReply(absl::Status error) {
+  return OwnedEnvelope::Of(kReplyType<absl::Status>, 0, std::move(error));
 }
 
 void Await(BlockedThread& thread, LoopDriver* driver, Duration timeout) {
@@ -61,7 +61,7 @@ void Await(BlockedThread& thread, LoopDriver* driver, Duration timeout) {
 
 }  // namespace
 
-void WakeBlockedThread(Letter reply) {
+void WakeBlockedThread(OwnedEnvelope reply) {
   EventLoop::PublishMail();
   BlockedThreads& all = BlockedThreads::All();
   const std::lock_guard lock(all.mutex);
@@ -71,8 +71,9 @@ void WakeBlockedThread(Letter reply) {
   }
 }
 
-Letter BlockForReply(ActorId whom, std::string_view what, Duration timeout,
-                     absl::FunctionRef<void(ReplyTo)> send) {
+OwnedEnvelope BlockForReply(ActorId whom, std::string_view what,
+                            Duration timeout,
+                            absl::FunctionRef<void(ReplyTo)> send) {
   if (EventLoop::Current() != nullptr) {
     return ErrorReply(absl::FailedPreconditionError(
         "a blocking call on a loop's thread would stall it; use co_await"));

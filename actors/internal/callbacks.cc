@@ -216,7 +216,7 @@ void Callback::TakeTurn() {
 
 void Callback::Trigger() {
   if (CanTakeTurn(owner_)) return TakeTurn();
-  Park(owner_, Letter::Of(kTurn, owner_.id, handle_));
+  Park(owner_, OwnedEnvelope::Of(kTurn, owner_.id, handle_));
 }
 
 void Callback::Enqueue() { SendUncounted(owner_.id, kTurn, handle_); }

@@ -11,12 +11,12 @@
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
 #include "pinwheel/actors/internal/host.h"
-#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/loop/intrusive_list.h"
 
 namespace pinwheel::internal {
 
 // Its owner's cell owns it. To delete it is to cancel it.
-class Callback : public ListNode, public mailbox::Pooled {
+class Callback : public IntrusiveNode, public mailbox::Pooled {
  public:
   using Action = absl::AnyInvocable<void()>;
 

@@ -13,8 +13,8 @@
 #include "pinwheel/actors/internal/id.h"
 #include "pinwheel/loop/clock.h"
 #include "pinwheel/loop/internal/activity.h"
-#include "pinwheel/loop/internal/list.h"
-#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/loop/intrusive_list.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 #include "pinwheel/mailbox/pool.h"
 
 namespace pinwheel::internal {
@@ -30,17 +30,17 @@ struct Cell : mailbox::Pooled {
   ~Cell();
 
   // Mail that came while the actor could not take it.
-  mailbox::LetterList parked;
+  mailbox::EnvelopeList parked;
   // Messages that it would not take, if there have been any. They are older
   // than the parked ones.
   std::unique_ptr<StashedMail> stash;
 
-  List<JobState> jobs;
-  JobState* turn = nullptr;  // The job that keeps it busy.
-  uint32_t work = 0;         // The other jobs that a drain waits for.
+  IntrusiveList<FiberState> fibers;
+  FiberState* turn = nullptr;  // The fiber that keeps it busy.
+  uint32_t work = 0;           // The other fibers that a drain waits for.
   bool drain_is_closing = false;
 
-  List<Callback> callbacks;
+  IntrusiveList<Callback> callbacks;
   uint32_t idle_timers = 0;
   TimePoint last_input;
 

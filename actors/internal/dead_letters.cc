@@ -56,7 +56,7 @@ void ReportDeadLetter(ActorId target, std::string_view message, Fate fate) {
   Publish(*host, {AnyRef(target), message, Explain(target, fate)});
 }
 
-void Bury(Letter mail, Fate fate) {
+void Bury(OwnedEnvelope mail, Fate fate) {
   if (!mail->type->counted) return;
   mail = WithoutTrace(std::move(mail));
   const MailType& type = TypeOf(*mail);
@@ -69,7 +69,7 @@ void Bury(Letter mail, Fate fate) {
 
 void DropMail(Envelope& mail) {
   if ((mail.target & kIdFlag) != 0) ReleaseReservation(mail.target);
-  Bury(Letter::Take(mail), Fate::kGone);
+  Bury(OwnedEnvelope::Take(mail), Fate::kGone);
 }
 
 }  // namespace internal

@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "pinwheel/actors/internal/id.h"
-#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 
 namespace pinwheel::internal {
 
@@ -19,7 +19,7 @@ absl::Status Explain(ActorId target, Fate fate);
 // Any thread. Counts a dead letter, and tells the loop's subscribers.
 void ReportDeadLetter(ActorId target, std::string_view message, Fate fate);
 // Any thread. Destroys mail, reports it, and tells its asker.
-void Bury(mailbox::Letter mail, Fate fate);
+void Bury(mailbox::OwnedEnvelope mail, Fate fate);
 
 }  // namespace pinwheel::internal
 

@@ -51,7 +51,7 @@ void TakeTurn(const Resident& actor, Envelope& mail) {
 // Returns false if nothing is stashed.
 bool RefuseOldestStashed(const Resident& actor, Fate fate) {
   const std::unique_ptr<StashedMail>& stash = actor.cell().stash;
-  Letter oldest = stash ? stash->TakeOldest() : Letter();
+  OwnedEnvelope oldest = stash ? stash->TakeOldest() : OwnedEnvelope();
   if (!oldest) return false;
   Refuse(actor, std::move(oldest), fate);
   return true;
@@ -62,9 +62,9 @@ void Shed(const Resident& actor) {
   Cell& cell = actor.cell();
   while (MustShed(actor.slot) && RefuseOldestStashed(actor, Fate::kFull)) {
   }
-  mailbox::LetterList spared;
+  mailbox::EnvelopeList spared;
   while (MustShed(actor.slot) && !cell.parked.empty()) {
-    Letter oldest = cell.parked.PopFront();
+    OwnedEnvelope oldest = cell.parked.PopFront();
     if (oldest->type->counted) {
       Refuse(actor, std::move(oldest), Fate::kFull);
     } else {
@@ -77,7 +77,8 @@ void Shed(const Resident& actor) {
 void TakeParkedTurn(const Resident& actor) {
   Cell& cell = actor.cell();
   const auto take = [&](Envelope& mail) { TakeTurn(actor, mail); };
-  Letter offered = IsOfferNext(cell) ? cell.stash->TakeOffered() : Letter();
+  OwnedEnvelope offered =
+      IsOfferNext(cell) ? cell.stash->TakeOffered() : OwnedEnvelope();
   if (!offered) return cell.parked.PopFront().Consume(take);
   offered.Consume(take);
   cell.stash->EndOffer();
@@ -89,7 +90,7 @@ void KeepInStash(Envelope& mail, StashedMail::Also also) {
   std::unique_ptr<StashedMail>& stash = actor.cell().stash;
   if (!stash) stash = std::make_unique<StashedMail>();
   const mailbox::EnvelopeType& type = *mail.type;
-  stash->Keep(type, WithCurrentTrace(Letter::Take(mail)), also);
+  stash->Keep(type, WithCurrentTrace(OwnedEnvelope::Take(mail)), also);
 }
 
 void Pump(ActorId id) {
@@ -123,15 +124,15 @@ void DeliverSlowly(Envelope& mail) {
   if (host == nullptr) return mail.Drop();
   const Resident actor(*host, mail.target);
   if (!actor.alive()) {
-    Refuse(actor, Letter::Take(mail), Fate::kGone);
+    Refuse(actor, OwnedEnvelope::Take(mail), Fate::kGone);
   } else if (CanTakeTurn(actor) && !MustShed(actor.slot)) {
     TakeTurn(actor, mail);
   } else {
-    Park(actor, Letter::Take(mail));
+    Park(actor, OwnedEnvelope::Take(mail));
   }
 }
 
-void DeliverUrgently(Letter mail) {
+void DeliverUrgently(OwnedEnvelope mail) {
   const std::optional<Resident> actor = Resident::Find(mail->target);
   if (!actor) return mail.Run();
   if (IsFree(actor->slot)) {
@@ -144,7 +145,7 @@ bool CanTakeTurn(const Resident& actor) {
   return IsFree(actor.slot) && !HasParked(actor.slot);
 }
 
-void Park(const Resident& actor, Letter mail) {
+void Park(const Resident& actor, OwnedEnvelope mail) {
   actor.cell().parked.PushBack(std::move(mail));
   if (MustShed(actor.slot)) Shed(actor);
   UpdateGate(actor);
@@ -174,7 +175,7 @@ void Unstash(const Resident& actor) {
   if (cell == nullptr || !cell->stash || cell->stash->declined() == 0) return;
   cell->stash->Offer();
   if (!IsOfferNext(*cell)) {
-    cell->parked.PushFront(Letter::Of(kOffer, actor.id, Done{}));
+    cell->parked.PushFront(OwnedEnvelope::Of(kOffer, actor.id, Done{}));
   }
   UpdateGate(actor);
 }
@@ -184,7 +185,7 @@ bool HasUnstashedMail(const Resident& actor) {
   return actor.slot.backlog.get() > (stash ? stash->declined() : 0);
 }
 
-void Refuse(const Resident& actor, Letter mail, Fate fate) {
+void Refuse(const Resident& actor, OwnedEnvelope mail, Fate fate) {
   Uncount(actor, *mail);
   Bury(std::move(mail), fate);
 }
@@ -192,7 +193,7 @@ void Refuse(const Resident& actor, Letter mail, Fate fate) {
 void RefuseAll(const Resident& actor) {
   while (RefuseOldestStashed(actor, Fate::kGone)) {
   }
-  mailbox::LetterList& parked = actor.cell().parked;
+  mailbox::EnvelopeList& parked = actor.cell().parked;
   while (!parked.empty()) Refuse(actor, parked.PopFront(), Fate::kGone);
 }
 

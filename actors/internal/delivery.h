@@ -18,7 +18,7 @@ namespace pinwheel::internal {
 // As Deliver, for any mail and any state of its actor.
 void DeliverSlowly(Envelope& mail);
 // The same, but it parks ahead of other mail.
-void DeliverUrgently(Letter mail);
+void DeliverUrgently(OwnedEnvelope mail);
 
 // The type of a turn that is no message: it has a T, and knows no limit.
 template <typename T>
@@ -30,7 +30,7 @@ constexpr MailType TurnType(std::string_view name, Handler handler) {
 
 // Whether a turn may begin now, without overtaking parked mail.
 bool CanTakeTurn(const Resident& actor);
-void Park(const Resident& actor, Letter mail);
+void Park(const Resident& actor, OwnedEnvelope mail);
 // Call it after any change that bears on how mail is delivered.
 void UpdateGate(const Resident& actor);
 
@@ -38,7 +38,7 @@ void Unstash(const Resident& actor);
 // Whether the actor has any message that is not waiting for an Unstash.
 bool HasUnstashedMail(const Resident& actor);
 // Makes a dead letter of mail that has been counted in the actor's backlog.
-void Refuse(const Resident& actor, Letter mail, Fate fate);
+void Refuse(const Resident& actor, OwnedEnvelope mail, Fate fate);
 // The same for all that is stashed or parked, once the actor has gone.
 void RefuseAll(const Resident& actor);
 

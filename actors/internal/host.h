@@ -44,7 +44,7 @@ class Host final : public Site, Extension {
   ActorId building = 0;  // Whose constructor is about to run.
   // The tasks that the constructor has started. They begin when it returns, so
   // that none is left without its actor if it throws.
-  std::vector<Job> early_tasks;
+  std::vector<Fiber> early_tasks;
   ActorId dismantling = 0;  // Whose tasks, members or mail are being destroyed.
   HandleTable<Callback> callbacks;
 

@@ -38,7 +38,7 @@ void CancelOwned(const Resident& actor) {
   Cell* cell = actor.slot.cell;
   if (cell == nullptr) return;
   const Dismantling scope(actor);
-  Job::CancelAll(cell->jobs);
+  Fiber::CancelAll(cell->fibers);
   cell->turn = nullptr;
   cell->work = 0;
   actor.slot.busy = false;
@@ -126,8 +126,8 @@ void Build(const Resident& actor, absl::FunctionRef<ActorBase*()> build) {
     FailOnException(0);
   }
   if (!actor.host.early_tasks.empty()) {
-    for (const Job job : std::exchange(actor.host.early_tasks, {})) {
-      StartJob(job, JobKind::kTask);
+    for (const Fiber fiber : std::exchange(actor.host.early_tasks, {})) {
+      StartFiber(fiber, FiberKind::kTask);
     }
   }
   const auto start = slot.type.get()->start;

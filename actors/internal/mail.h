@@ -11,13 +11,13 @@
 #include "pinwheel/actors/internal/site.h"
 #include "pinwheel/actors/protocol.h"
 #include "pinwheel/mailbox/envelope.h"
-#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 #include "pinwheel/mailbox/type_name.h"
 
 namespace pinwheel::internal {
 
 using mailbox::Envelope;
-using mailbox::Letter;
+using mailbox::OwnedEnvelope;
 using mailbox::Payload;
 
 // The type of an envelope that takes a turn of the actor that it addresses.
@@ -89,14 +89,14 @@ inline constexpr MailType kMailType = MakeMailType<M>(kIndex);
 
 // Sends an envelope that no limit applies to, from any thread, in the order of
 // ordinary mail.
-void SendLetter(Letter letter);
+void SendLetter(OwnedEnvelope letter);
 
 template <typename T>
 void SendUncounted(uint64_t address, const mailbox::EnvelopeType& type,
                    T payload) {
   Site* site = Site::Current();
   if (site == nullptr) [[unlikely]] {
-    return SendLetter(Letter::Of(type, address, std::move(payload)));
+    return SendLetter(OwnedEnvelope::Of(type, address, std::move(payload)));
   }
   Payload<T>::Build(type, address, std::move(payload), [&] {
     return site->Allocate(address, Payload<T>::kBytes);
@@ -113,12 +113,12 @@ enum class Delivery : uint8_t { kOrdinary, kUrgent, kDeferred };
 
 // Sends a message in whatever circumstances. kIdFlag in its target says that
 // its room has been taken already; see room.h.
-void SendCarefully(Letter mail, Delivery delivery);
+void SendCarefully(OwnedEnvelope mail, Delivery delivery);
 
 template <typename T>
 [[gnu::noinline]] void SendCarefully(ActorId to, const MailType& type,
                                      T&& packed, Delivery delivery) {
-  SendCarefully(Letter::Of(type, to, std::forward<T>(packed)), delivery);
+  SendCarefully(OwnedEnvelope::Of(type, to, std::forward<T>(packed)), delivery);
 }
 
 // On a site that needs care: passes pressure on to the sender, and returns

@@ -40,35 +40,35 @@ void LogUnheardError(const absl::Status& error) {
                    ", had an error and no asker: ", error.ToString()));
 }
 
-void StartJob(Job job, JobKind kind) {
+void StartFiber(Fiber fiber, FiberKind kind) {
   const Resident actor = Resident::Current();
   Slot& slot = actor.slot;
-  if (slot.phase == Phase::kStopping) return Job::Cancel(job.state());
-  if (slot.actor == nullptr) return actor.host.early_tasks.push_back(job);
+  if (slot.phase == Phase::kStopping) return Fiber::Cancel(fiber.state());
+  if (slot.actor == nullptr) return actor.host.early_tasks.push_back(fiber);
   Cell& cell = actor.cell();
   Activity& activity = actor.host.activity();
-  if (kind == JobKind::kTurn) {
-    job.state().exclusive = true;
-    cell.turn = &job.state();
+  if (kind == FiberKind::kTurn) {
+    fiber.state().exclusive = true;
+    cell.turn = &fiber.state();
     slot.busy = true;
     slot.tag.set(slot.tag.get() | Slot::kDetour);
   } else if (HoldsUpDrain(*activity.cause.get())) {
     ++cell.work;
   }
-  job.Start(cell.jobs, activity);
+  fiber.Start(cell.fibers, activity);
 }
 
-void EndJob() {
+void EndFiber() {
   const Resident actor = Resident::Current();
-  const JobState& job = *actor.host.activity().job;
+  const FiberState& fiber = *actor.host.activity().fiber;
   Cell& cell = actor.cell();
-  if (job.exclusive) {
+  if (fiber.exclusive) {
     cell.turn = nullptr;
     actor.slot.busy = false;
-    if (job.cause->counted) cell.last_input = actor.host.loop.Now();
+    if (fiber.cause->counted) cell.last_input = actor.host.loop.Now();
     if (actor.slot.phase == Phase::kStarting) return FinishStart(actor);
     UpdateGate(actor);
-  } else if (HoldsUpDrain(*job.cause) && --cell.work == 0) {
+  } else if (HoldsUpDrain(*fiber.cause) && --cell.work == 0) {
     AdvanceDrain(actor);
   }
 }

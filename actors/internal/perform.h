@@ -13,7 +13,7 @@
 #include "pinwheel/actors/internal/mail.h"
 #include "pinwheel/actors/internal/reply.h"
 #include "pinwheel/actors/responder.h"
-#include "pinwheel/loop/internal/job.h"
+#include "pinwheel/loop/internal/fiber.h"
 #include "pinwheel/loop/task.h"
 
 namespace pinwheel::internal {
@@ -21,7 +21,7 @@ namespace pinwheel::internal {
 // Stands for the reply type where there is no asker, so an error is a failure.
 struct OneWay {};
 
-enum class JobKind : bool {
+enum class FiberKind : bool {
   kTask,  // Runs beside the actor's mail.
   kTurn,  // Keeps the actor from taking mail until it ends.
 };
@@ -31,8 +31,8 @@ void FailCurrent(absl::Status error);
 // Fails with the exception being handled, and tells the asker.
 void FailOnException(ReplyTo asker);
 void LogUnheardError(const absl::Status& error);
-void StartJob(Job job, JobKind kind);
-void EndJob();
+void StartFiber(Fiber fiber, FiberKind kind);
+void EndFiber();
 
 // Whether code that produces a T, at once or from a Task, can serve a V.
 template <typename T, typename V>
@@ -64,7 +64,8 @@ void Conclude(ReplyTo asker, Result&& result) {
 
 // The subject is what the task may refer to, so it is destroyed later.
 template <typename V, typename T>
-Job Drive([[maybe_unused]] Letter subject, Task<T> task, ReplyDuty duty) {
+Fiber Drive([[maybe_unused]] OwnedEnvelope subject, Task<T> task,
+            ReplyDuty duty) {
   try {
     if constexpr (std::is_void_v<T>) {
       co_await task;
@@ -76,7 +77,7 @@ Job Drive([[maybe_unused]] Letter subject, Task<T> task, ReplyDuty duty) {
   } catch (...) {
     FailOnException(duty.Release());
   }
-  EndJob();
+  EndFiber();
 }
 
 template <typename T>
@@ -87,14 +88,15 @@ inline constexpr mailbox::EnvelopeType kSubjectType =
 // it will outlive the task.
 template <typename V, typename T, typename Call>
 void Perform(T& subject, ReplyTo asker, Call call,
-             JobKind kind = JobKind::kTurn) {
+             FiberKind kind = FiberKind::kTurn) {
   using Result = std::invoke_result_t<Call&, T&>;
   try {
     if constexpr (kIsTask<Result>) {
-      Letter kept = Letter::Of(kSubjectType<T>, 0, std::move(subject));
+      OwnedEnvelope kept =
+          OwnedEnvelope::Of(kSubjectType<T>, 0, std::move(subject));
       Result task = call(Payload<T>::In(*kept));
-      StartJob(Drive<V>(std::move(kept), std::move(task), ReplyDuty(asker)),
-               kind);
+      StartFiber(Drive<V>(std::move(kept), std::move(task), ReplyDuty(asker)),
+                 kind);
     } else if constexpr (std::is_void_v<Result>) {
       call(subject);
       Conclude<V>(asker, Done{});
@@ -107,7 +109,7 @@ void Perform(T& subject, ReplyTo asker, Call call,
 }
 
 template <typename F>
-void PerformCallable(F callable, JobKind kind = JobKind::kTurn) {
+void PerformCallable(F callable, FiberKind kind = FiberKind::kTurn) {
   static_assert(Produces<std::invoke_result_t<F&>, OneWay>(),
                 "a hook, task or callback returns void, absl::Status, or a "
                 "Task of one of them");

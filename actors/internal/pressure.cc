@@ -22,7 +22,7 @@ constexpr uint32_t kEpisodeStep = 4;
 // that mail made the actor send, so those who send to it are marked in turn.
 constexpr uint64_t kRelayed = kIdFlag;
 
-// In parcels.
+// In batches.
 constexpr uint64_t kDeepInbox = 64;
 
 alignas(64) constinit std::atomic<uint32_t> active_episodes = 0;
@@ -126,7 +126,7 @@ bool NoteOnce(const Resident& actor) {
 }
 
 void TurnAway(const Resident& actor, Envelope& mail, Fate fate) {
-  Letter refused = Letter::Take(mail);
+  OwnedEnvelope refused = OwnedEnvelope::Take(mail);
   mail.type = &kGaps[mail.type->bytes / 8];
   LoopInternals(actor.host.loop).local_queue().Retract(mail);
   Refuse(actor, std::move(refused), fate);
@@ -185,8 +185,8 @@ void OnInboxDepth(uint32_t loop, uint64_t depth) {
       }
     };
     std::unique_ptr<ActorId, Ender> episode(new ActorId(root));
-    SendParcelNow(loop, mailbox::Parcel::OfMail(
-                            Letter::OfTask([ended = std::move(episode)] {})));
+    SendBatchNow(loop, mailbox::Batch::OfMail(OwnedEnvelope::OfTask(
+                           [ended = std::move(episode)] {})));
   }
   const Station::Settings& settings = Station::At(loop).settings;
   if (settings.hard_limit.get() == 0) return;  // No runtime has used it.

@@ -62,8 +62,8 @@ uint32_t PendingReply::CurrentInbox() {
 
 void Question::OnTimer() {
   Close();
-  Letter error = Letter::Of(kReplyType<absl::Status>, 0,
-                            TimedOut(type_->name, to_, timeout_));
+  OwnedEnvelope error = OwnedEnvelope::Of(kReplyType<absl::Status>, 0,
+                                          TimedOut(type_->name, to_, timeout_));
   OnReply(*error);
 }
 

@@ -40,14 +40,15 @@ inline constexpr ReplyType kReplyType = [] {
 constexpr bool IsBlockedThread(ReplyTo to) {
   return SlotOf(to) == kMaxSlots - 1;
 }
-void WakeBlockedThread(Letter reply);
+void WakeBlockedThread(OwnedEnvelope reply);
 
 // Any thread. It does nothing if `to` is zero.
 template <typename T>
 void SendReply(ReplyTo to, T value) {
   if (to == 0) return;
   if (IsBlockedThread(to)) [[unlikely]] {
-    return WakeBlockedThread(Letter::Of(kReplyType<T>, to, std::move(value)));
+    return WakeBlockedThread(
+        OwnedEnvelope::Of(kReplyType<T>, to, std::move(value)));
   }
   SendUncounted(to, kReplyType<T>, std::move(value));
 }
@@ -141,8 +142,9 @@ class Question : public PendingReply, TimerBase {
     timeout_ = timeout;
     const ReplyTo reply_to = Open();
     StartCoarse(timeout);
-    const JobState* job = LoopInternals(loop()).activity().job;
-    if (job != nullptr && job->owner == to && job->exclusive) [[unlikely]] {
+    const FiberState* fiber = LoopInternals(loop()).activity().fiber;
+    if (fiber != nullptr && fiber->owner == to && fiber->exclusive)
+        [[unlikely]] {
       return RefuseSelfAsk();
     }
     SendMail(to, type, Pack(message, reply_to));
@@ -197,11 +199,12 @@ absl::Status TimedOut(std::string_view what, ActorId whom, Duration timeout);
 
 // Calls `send` with an address, and blocks until a reply comes there or the
 // time is up. Returns that reply or an error, which the caller must destroy.
-Letter BlockForReply(ActorId whom, std::string_view what, Duration timeout,
-                     absl::FunctionRef<void(ReplyTo)> send);
+OwnedEnvelope BlockForReply(ActorId whom, std::string_view what,
+                            Duration timeout,
+                            absl::FunctionRef<void(ReplyTo)> send);
 
 template <typename V>
-Outcome<V> TakeReply(Letter reply) {
+Outcome<V> TakeReply(OwnedEnvelope reply) {
   Outcome<V> outcome = TakeReply<V>(*reply);
   reply.Consume(static_cast<const ReplyType*>(reply->type)->destroy);
   return outcome;

@@ -78,10 +78,10 @@ struct Probe {
   void FollowTasks(const Cell& cell) {
     if (!repeated) return;
     std::vector<ActorId> awaited;
-    for (const JobState* job = cell.jobs.front();
-         job != nullptr && awaited.size() < branches;
-         job = cell.jobs.After(*job)) {
-      const ActorId whom = job->current_wait().whom;
+    for (const FiberState* fiber = cell.fibers.front();
+         fiber != nullptr && awaited.size() < branches;
+         fiber = cell.fibers.After(*fiber)) {
+      const ActorId whom = fiber->current_wait().whom;
       if (whom != 0 && std::ranges::count(awaited, whom) == 0) {
         awaited.push_back(whom);
       }
@@ -171,9 +171,9 @@ bool PushBase::await_ready() {
 void PushBase::await_suspend(std::coroutine_handle<> handle) {
   waiter_.Suspend(handle, "room in a mailbox", obstacle_);
   if (obstacle_ == 0) return waiter_.ResumeLater();
-  const JobState* job = LoopInternals(EventLoop::Here()).activity().job;
-  WaitFor(obstacle_, job != nullptr ? job->owner : 0,
-          job != nullptr && job->exclusive);
+  const FiberState* fiber = LoopInternals(EventLoop::Here()).activity().fiber;
+  WaitFor(obstacle_, fiber != nullptr ? fiber->owner : 0,
+          fiber != nullptr && fiber->exclusive);
 }
 
 ActorId PushBase::ForceRoom() const {

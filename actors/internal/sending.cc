@@ -14,24 +14,24 @@
 namespace pinwheel::internal {
 namespace {
 
-using mailbox::Parcel;
+using mailbox::Batch;
 
-void SendParcel(uint64_t address, const Parcel& parcel) {
+void SendBatch(uint64_t address, const Batch& batch) {
   if (EventLoop::Current() != nullptr) {
     EventLoop::PublishMail();
   } else if (LoopDriver* driver = Station::Of(address).settings.driver.get()) {
     driver->BeforeOutsideSend();
   }
-  OnInboxDepth(LoopOf(address), SendParcelNow(LoopOf(address), parcel));
+  OnInboxDepth(LoopOf(address), SendBatchNow(LoopOf(address), batch));
 }
 
-Envelope& Enqueue(Site& site, Letter letter) {
+Envelope& Enqueue(Site& site, OwnedEnvelope letter) {
   void* memory = site.Allocate(letter->target, letter->type->bytes);
   letter.MoveTo(memory);
   return *static_cast<Envelope*>(memory);
 }
 
-void SendWithin(Host& host, Letter mail, Delivery delivery) {
+void SendWithin(Host& host, OwnedEnvelope mail, Delivery delivery) {
   if ((mail->target & kIdFlag) != 0) {
     mail->target &= ~kIdFlag;
     return AdmitReserved(host, Enqueue(host, std::move(mail)).target);
@@ -48,19 +48,19 @@ void SendWithin(Host& host, Letter mail, Delivery delivery) {
       [mail = std::move(mail)]() mutable { DeliverUrgently(std::move(mail)); });
 }
 
-void SendAcross(Letter mail, Delivery delivery) {
+void SendAcross(OwnedEnvelope mail, Delivery delivery) {
   if (delivery == Delivery::kOrdinary) return SendLetter(std::move(mail));
   // A task runs on arrival, where mail would join the back of the queue.
   const ActorId to = mail->target;
-  SendParcel(to, Parcel::OfTask(Letter::OfTask(
-                     [mail = std::move(mail), delivery]() mutable {
-                       Host* host = Host::Current();
-                       if (host) SendWithin(*host, std::move(mail), delivery);
-                     })));
+  SendBatch(to, Batch::OfTask(OwnedEnvelope::OfTask(
+                    [mail = std::move(mail), delivery]() mutable {
+                      Host* host = Host::Current();
+                      if (host) SendWithin(*host, std::move(mail), delivery);
+                    })));
 }
 
 // An asker hears of it by its reply, and code that is cleaning up cannot throw.
-void RefuseOverrun(const Host* host, Letter mail) {
+void RefuseOverrun(const Host* host, OwnedEnvelope mail) {
   const ActorId to = mail->target;
   const bool asked = ReplyAddressOf(*mail) != 0;
   Bury(std::move(mail), Fate::kFull);
@@ -71,24 +71,24 @@ void RefuseOverrun(const Host* host, Letter mail) {
 
 }  // namespace
 
-uint64_t SendParcelNow(uint32_t loop, const Parcel& parcel) {
+uint64_t SendBatchNow(uint32_t loop, const Batch& batch) {
   mailbox::Inbox& inbox = mailbox::Inbox::At(loop);
   const mailbox::Inbox::Ticket ticket = inbox.Reserve();
   if (ticket.refused()) {
-    Parcel(parcel).Drop();
+    Batch(batch).Drop();
     return 0;
   }
-  inbox.Fill(ticket, parcel);
+  inbox.Fill(ticket, batch);
   inbox.WakeIfAsleep(ticket);
   return inbox.SampleDepth(ticket);
 }
 
-void SendLetter(Letter letter) {
+void SendLetter(OwnedEnvelope letter) {
   const uint64_t address = letter->target;
   if (Site* site = Site::Current()) {
     Enqueue(*site, std::move(letter));
   } else if (address != 0) {
-    SendParcel(address, Parcel::OfMail(std::move(letter)));
+    SendBatch(address, Batch::OfMail(std::move(letter)));
   }
 }
 
@@ -103,7 +103,7 @@ bool LookAhead(ActorId address) {
   return true;
 }
 
-void SendCarefully(Letter mail, Delivery delivery) {
+void SendCarefully(OwnedEnvelope mail, Delivery delivery) {
   const ActorId to = mail->target & ~kIdFlag;
   const bool reserved = mail->target != to;
   if (to == 0) return Bury(std::move(mail), Fate::kGone);

@@ -5,13 +5,13 @@
 
 #include <cstdint>
 
-#include "pinwheel/mailbox/parcel.h"
+#include "pinwheel/mailbox/batch.h"
 
 namespace pinwheel::internal {
 
 // Enqueues at once, and so ahead of what this thread has yet to publish.
 // Returns Inbox::SampleDepth.
-uint64_t SendParcelNow(uint32_t loop, const mailbox::Parcel& parcel);
+uint64_t SendBatchNow(uint32_t loop, const mailbox::Batch& batch);
 
 }  // namespace pinwheel::internal
 

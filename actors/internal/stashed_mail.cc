@@ -5,8 +5,8 @@
 
 namespace pinwheel::internal {
 
-void StashedMail::Keep(const mailbox::EnvelopeType& type, mailbox::Letter mail,
-                       Also also) {
+void StashedMail::Keep(const mailbox::EnvelopeType& type,
+                       mailbox::OwnedEnvelope mail, Also also) {
   const auto found = std::ranges::find(lanes_, &type, &Lane::type);
   Lane& lane =
       found != lanes_.end() ? *found : lanes_.emplace_back(Lane{.type = &type});
@@ -27,13 +27,13 @@ void StashedMail::Offer() {
   }
 }
 
-mailbox::Letter StashedMail::TakeOffered() {
+mailbox::OwnedEnvelope StashedMail::TakeOffered() {
   Entry entry = TakeFirst(/*offered_only=*/true);
   in_hand_ = entry.number;
   return std::move(entry.mail);
 }
 
-mailbox::Letter StashedMail::TakeOldest() {
+mailbox::OwnedEnvelope StashedMail::TakeOldest() {
   return TakeFirst(/*offered_only=*/false).mail;
 }
 

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <list>
 
-#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 
 namespace pinwheel::internal {
 
@@ -21,23 +21,24 @@ class StashedMail {
 
   // `type` is that of the message, which `mail` may wrap. The message that is
   // on offer goes back to its place, and any other goes last.
-  void Keep(const mailbox::EnvelopeType& type, mailbox::Letter mail, Also also);
+  void Keep(const mailbox::EnvelopeType& type, mailbox::OwnedEnvelope mail,
+            Also also);
 
   // Puts every message on offer.
   void Offer();
   // The oldest that is on offer, or nothing. Call EndOffer after its turn.
-  mailbox::Letter TakeOffered();
+  mailbox::OwnedEnvelope TakeOffered();
   void EndOffer() { in_hand_ = 0; }
 
   // The oldest of all, or nothing.
-  mailbox::Letter TakeOldest();
+  mailbox::OwnedEnvelope TakeOldest();
   // How many wait for the next Offer.
   size_t declined() const;
 
  private:
   struct Entry {
     uint64_t number;
-    mailbox::Letter mail;
+    mailbox::OwnedEnvelope mail;
   };
   using Entries = std::list<Entry>;
 

@@ -18,7 +18,7 @@
 
 #include "pinwheel/actors/internal/id.h"
 #include "pinwheel/actors/internal/slot.h"
-#include "pinwheel/loop/internal/handle_table.h"
+#include "pinwheel/loop/handle_table.h"
 #include "pinwheel/mailbox/inbox.h"
 
 namespace pinwheel {

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "pinwheel/actors/internal/lifecycle.h"
+#include "pinwheel/loop/backoff.h"
 
 namespace pinwheel::internal {
 namespace {
@@ -175,11 +176,9 @@ Duration Supervisor::NextBackoff(Child& child) {
   }
   const uint32_t earlier = child.quick_restarts++;
   if (earlier == 0) return Duration::zero();
-  const int doublings = static_cast<int>(std::min(earlier - 1, 62U));
-  const int64_t least = supervision_.min_backoff.count();
-  const int64_t most = supervision_.max_backoff.count();
-  const int64_t full = least > most >> doublings ? most : least << doublings;
-  return Duration(full - (loop.Random() % ((full / 2) + 1)));
+  const Backoff backoff = {supervision_.min_backoff, supervision_.max_backoff};
+  if (std::min(backoff.first, backoff.longest) == Duration::zero()) return {};
+  return backoff.Delay(static_cast<int>(std::min(earlier - 1, 64U)), loop);
 }
 
 void Supervisor::RestartWithSiblings(const Child& child) {

@@ -11,7 +11,7 @@ namespace pinwheel::internal {
 namespace {
 
 struct Traced {
-  Letter mail;
+  OwnedEnvelope mail;
   TraceContext trace;
 };
 
@@ -39,19 +39,19 @@ constexpr MailType kTraced = [] {
 
 }  // namespace
 
-Letter WithCurrentTrace(Letter mail) {
+OwnedEnvelope WithCurrentTrace(OwnedEnvelope mail) {
   EventLoop* loop = EventLoop::Current();
   const TraceContext* trace =
       loop != nullptr ? LoopInternals(*loop).activity().trace : nullptr;
   if (trace == nullptr) return mail;
   const ActorId to = mail->target;
   mail->target &= ~kIdFlag;  // Only the wrapper holds a reservation.
-  return Letter::Of(kTraced, to, Traced{std::move(mail), *trace});
+  return OwnedEnvelope::Of(kTraced, to, Traced{std::move(mail), *trace});
 }
 
-Letter WithoutTrace(Letter mail) {
+OwnedEnvelope WithoutTrace(OwnedEnvelope mail) {
   if (mail->type != &kTraced) return mail;
-  Letter inner;
+  OwnedEnvelope inner;
   mail.Consume([&](Envelope& wrapper) {
     inner = std::move((*Payload<Traced>(wrapper)).mail);
   });

@@ -3,13 +3,13 @@
 #ifndef PINWHEEL_ACTORS_INTERNAL_TRACED_H_
 #define PINWHEEL_ACTORS_INTERNAL_TRACED_H_
 
-#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 
 namespace pinwheel::internal {
 
 // Each gives the letter back as it is if there is nothing to do.
-mailbox::Letter WithCurrentTrace(mailbox::Letter mail);
-mailbox::Letter WithoutTrace(mailbox::Letter mail);
+mailbox::OwnedEnvelope WithCurrentTrace(mailbox::OwnedEnvelope mail);
+mailbox::OwnedEnvelope WithoutTrace(mailbox::OwnedEnvelope mail);
 
 }  // namespace pinwheel::internal
 

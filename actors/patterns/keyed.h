@@ -31,8 +31,8 @@
 #include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "pinwheel/actors/actor.h"
-#include "pinwheel/actors/patterns/internal/keeper.h"
-#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/actors/patterns/internal/key_supervisor.h"
+#include "pinwheel/loop/intrusive_list.h"
 
 namespace pinwheel {
 
@@ -148,19 +148,19 @@ template <typename A, typename Key = std::string>
 class KeyedActors final
     : public Actor<KeyedProtocol<typename A::ProtocolType, Key>> {
   using P = typename A::ProtocolType;
-  using Keeper = internal::Keeper<P, Key>;
+  using KeySupervisor = internal::KeySupervisor<P, Key>;
 
  public:
   template <typename... Args>
   explicit KeyedActors(KeyedOptions options = {}, Args... args)
       : idle_timeout_(options.idle_timeout),
         max_actors_(options.max_actors),
-        keeper_options_{
+        supervisor_options_{
             .loop = std::exchange(options.actor.loop, {}).value_or(kAnyLoop)},
-        launch_(std::make_shared<typename Keeper::Launch>(
-            [options, args...](Keeper& keeper, const Key& key) {
-              keeper.template Keep<A>(options.supervision, options.actor, key,
-                                      args...);
+        launch_(std::make_shared<typename KeySupervisor::Launch>(
+            [options, args...](KeySupervisor& supervisor, const Key& key) {
+              supervisor.template StartActor<A>(options.supervision,
+                                                options.actor, key, args...);
             })) {
     if (max_actors_ == 0) {
       throw std::invalid_argument("KeyedOptions::max_actors is zero");
@@ -172,44 +172,47 @@ class KeyedActors final
 
   template <typename M>
   void On(ForKey<Key, M> mail) {
-    KeeperFor(mail.key).Send(std::move(mail.message));
+    SupervisorFor(mail.key).Send(std::move(mail.message));
   }
   template <Request M>
   void On(ForKey<Key, M> mail, Responder<typename M::Reply> responder) {
-    KeeperFor(mail.key).Forward(std::move(mail.message), std::move(responder));
+    SupervisorFor(mail.key).Forward(std::move(mail.message),
+                                    std::move(responder));
   }
 
  private:
-  // It is in `by_use_` unless its keeper is being retired.
-  struct Entry : internal::ListNode {
-    Ref<P> keeper;
+  // It is in `by_use_` unless its supervisor is being retired.
+  struct Entry : IntrusiveNode {
+    Ref<P> supervisor;
     TimePoint last_used;
   };
 
-  Ref<P> KeeperFor(const Key& key) {
+  Ref<P> SupervisorFor(const Key& key) {
     Entry& entry = entries_[key];
-    if (!entry.linked() || !entry.keeper.alive()) [[unlikely]] {
-      StartKeeper(key, entry);
+    if (!entry.linked() || !entry.supervisor.alive()) [[unlikely]] {
+      StartSupervisor(key, entry);
     }
     entry.last_used = loop_.Now();
     entry.Unlink();
     by_use_.PushBack(entry);
-    return entry.keeper;
+    return entry.supervisor;
   }
 
-  void StartKeeper(const Key& key, Entry& entry) {
+  void StartSupervisor(const Key& key, Entry& entry) {
     Deactivate(entry);
     if (active_ == max_actors_) Retire(*by_use_.front());
-    const Ref<P> keeper = this->template Spawn<Keeper>(
-        keeper_options_, key, AnyRef(entry.keeper), launch_);
-    entry.keeper = keeper;
+    const Ref<P> supervisor = this->template Spawn<KeySupervisor>(
+        supervisor_options_, key, AnyRef(entry.supervisor), launch_);
+    entry.supervisor = supervisor;
     ++active_;
-    this->Watch(keeper, [this, key, keeper](const absl::Status& /*reason*/) {
-      const auto found = entries_.find(key);
-      if (found == entries_.end() || found->second.keeper != keeper) return;
-      Deactivate(found->second);
-      entries_.erase(found);
-    });
+    this->Watch(
+        supervisor, [this, key, supervisor](const absl::Status& /*reason*/) {
+          const auto found = entries_.find(key);
+          if (found == entries_.end() || found->second.supervisor != supervisor)
+            return;
+          Deactivate(found->second);
+          entries_.erase(found);
+        });
     if (!sweep_is_set_) SweepAfter(idle_timeout_);
   }
 
@@ -220,7 +223,7 @@ class KeyedActors final
 
   void Retire(Entry& entry) {
     Deactivate(entry);
-    entry.keeper.Drain();
+    entry.supervisor.Drain();
   }
 
   void SweepAfter(Duration delay) {
@@ -237,11 +240,11 @@ class KeyedActors final
 
   const Duration idle_timeout_;
   const size_t max_actors_;
-  const SpawnOptions keeper_options_;
-  const std::shared_ptr<const typename Keeper::Launch> launch_;
+  const SpawnOptions supervisor_options_;
+  const std::shared_ptr<const typename KeySupervisor::Launch> launch_;
   EventLoop& loop_ = this->loop();
 
-  internal::List<Entry> by_use_;  // The least recently used is first.
+  IntrusiveList<Entry> by_use_;  // The least recently used is first.
   std::unordered_map<Key, Entry, absl::Hash<Key>> entries_;
   size_t active_ = 0;  // The length of `by_use_`.
   bool sweep_is_set_ = false;

@@ -127,9 +127,10 @@ using HashRouter = internal::Router<T, internal::ConsistentHash>;
 // A copy to every worker. A request is answered when all have answered: with
 // the first error among them, or else with the first worker's reply.
 template <typename T>
-class BroadcastRouter final : public internal::RouterBase<T, internal::Roster> {
+class BroadcastRouter final
+    : public internal::RouterBase<T, internal::WorkerSet> {
  public:
-  using internal::RouterBase<T, internal::Roster>::RouterBase;
+  using internal::RouterBase<T, internal::WorkerSet>::RouterBase;
 
   template <typename M>
   void On(const M& message) {

@@ -16,7 +16,7 @@ void ReportOperations(benchmark::State& state, int64_t per_iteration) {
 }
 
 void Check(const absl::Status& status) {
-  if (!status.ok()) internal::Die(status.ToString());
+  if (!status.ok()) FatalError(status.ToString());
 }
 
 Driver::Driver(Body body) {

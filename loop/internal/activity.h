@@ -8,20 +8,11 @@
 #include <optional>
 
 #include "pinwheel/loop/clock.h"
-#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/loop/intrusive_list.h"
+#include "pinwheel/loop/trace_context.h"
 #include "pinwheel/mailbox/envelope.h"
 
-namespace pinwheel {
-
-// Identifies a distributed trace and a span in it, as W3C Trace Context does.
-struct TraceContext {
-  uint64_t trace_high = 0;
-  uint64_t trace_low = 0;
-  uint64_t span = 0;
-  uint8_t flags = 0;
-};
-
-namespace internal {
+namespace pinwheel::internal {
 
 // A value that one thread writes and any thread may read, at the cost of a
 // plain load or store. It orders nothing.
@@ -45,21 +36,21 @@ struct Wait {
 };
 
 // What one chain of coroutines carries across its suspensions.
-struct JobState : ListNode {
+struct FiberState : IntrusiveNode {
   // What it waits for, or else what its newest unfinished branch does.
   const Wait& current_wait() const {
     return branches == nullptr ? wait : branches->back()->current_wait();
   }
 
   uint64_t owner = 0;
-  // The message that began the job, if one did.
+  // The message that began the fiber, if one did.
   const mailbox::EnvelopeType* cause = nullptr;
   // Whether its owner takes no mail until it ends.
   bool exclusive = false;
   std::optional<TraceContext> trace;
   Wait wait;
   // While it waits for some, of which there is then at least one. See fork.h.
-  const List<JobState>* branches = nullptr;
+  const IntrusiveList<FiberState>* branches = nullptr;
 };
 
 // Written by the loop's thread. A watchdog may read the published parts.
@@ -68,43 +59,43 @@ struct Activity {
   Published<uint64_t> owner;
   // The envelope that began the work. It means something only with an owner.
   Published<const mailbox::EnvelopeType*> cause;
-  JobState* job = nullptr;
+  FiberState* fiber = nullptr;
   const TraceContext* trace = nullptr;
 };
 
-// Makes a job the current activity for a scope.
-class JobScope {
+// Makes a fiber the current activity for a scope.
+class FiberScope {
  public:
-  JobScope(Activity& activity, JobState* job)
+  FiberScope(Activity& activity, FiberState* fiber)
       : activity_(activity),
         owner_(activity.owner.get()),
         cause_(activity.cause.get()),
-        job_(activity.job),
+        fiber_(activity.fiber),
         trace_(activity.trace) {
-    if (job == nullptr) return;
-    Set(job->owner, job->cause, job, job->trace ? &*job->trace : nullptr);
+    if (fiber == nullptr) return;
+    Set(fiber->owner, fiber->cause, fiber,
+        fiber->trace ? &*fiber->trace : nullptr);
   }
-  JobScope(const JobScope&) = delete;
-  JobScope& operator=(const JobScope&) = delete;
-  ~JobScope() { Set(owner_, cause_, job_, trace_); }
+  FiberScope(const FiberScope&) = delete;
+  FiberScope& operator=(const FiberScope&) = delete;
+  ~FiberScope() { Set(owner_, cause_, fiber_, trace_); }
 
  private:
-  void Set(uint64_t owner, const mailbox::EnvelopeType* cause, JobState* job,
-           const TraceContext* trace) {
+  void Set(uint64_t owner, const mailbox::EnvelopeType* cause,
+           FiberState* fiber, const TraceContext* trace) {
     activity_.owner.set(owner);
     activity_.cause.set(cause);
-    activity_.job = job;
+    activity_.fiber = fiber;
     activity_.trace = trace;
   }
 
   Activity& activity_;
   uint64_t owner_;
   const mailbox::EnvelopeType* cause_;
-  JobState* job_;
+  FiberState* fiber_;
   const TraceContext* trace_;
 };
 
-}  // namespace internal
-}  // namespace pinwheel
+}  // namespace pinwheel::internal
 
 #endif  // PINWHEEL_LOOP_INTERNAL_ACTIVITY_H_

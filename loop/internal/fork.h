@@ -1,4 +1,4 @@
-// Coroutines that run side by side within one job, for WhenAll and its kin.
+// Coroutines that run side by side within one fiber, for WhenAll and its kin.
 
 #ifndef PINWHEEL_LOOP_INTERNAL_FORK_H_
 #define PINWHEEL_LOOP_INTERNAL_FORK_H_
@@ -12,8 +12,8 @@
 #include <variant>
 
 #include "pinwheel/loop/internal/activity.h"
-#include "pinwheel/loop/internal/list.h"
 #include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/loop/intrusive_list.h"
 #include "pinwheel/loop/task.h"
 #include "pinwheel/mailbox/pool.h"
 
@@ -48,7 +48,7 @@ using StoredResultOf = std::conditional_t<std::is_void_v<ResultOf<A>>,
 // Owns some branches. Awaiting it waits until enough of them have ended or one
 // has thrown, and destroying it cancels the others.
 //
-// Each branch is a job of its own to the code in it, so that one's waits and
+// Each branch is a fiber of its own to the code in it, so that one's waits and
 // spans are not taken for another's.
 class Fork {
  public:
@@ -81,11 +81,11 @@ class Fork {
     bool await_ready() const { return fork.done(); }
     void await_suspend(std::coroutine_handle<> parent) const {
       fork.parent_ = parent;
-      fork.job_.branches = &fork.running_;
+      fork.fiber_.branches = &fork.running_;
     }
     void await_resume() const {
       fork.RestoreActivity();
-      fork.job_.branches = nullptr;
+      fork.fiber_.branches = nullptr;
       if (fork.exception_) std::rethrow_exception(fork.exception_);
     }
     Fork& fork;
@@ -99,15 +99,15 @@ class Fork {
     Fork& fork;
   };
 
-  class Promise : public JobState, public mailbox::Pooled {
+  class Promise : public FiberState, public mailbox::Pooled {
    public:
     template <typename... Arguments>
     explicit Promise(Fork& fork, const Arguments&... /*unused*/) : fork_(fork) {
-      owner = fork.job_.owner;
-      cause = fork.job_.cause;
-      exclusive = fork.job_.exclusive;
+      owner = fork.fiber_.owner;
+      cause = fork.fiber_.cause;
+      exclusive = fork.fiber_.exclusive;
       fork.running_.PushBack(*this);
-      fork.activity_.job = this;
+      fork.activity_.fiber = this;
     }
 
     Branch get_return_object() { return {}; }
@@ -130,14 +130,14 @@ class Fork {
   };
 
   // The newest first.
-  static void DestroyAll(List<JobState>& branches) {
+  static void DestroyAll(IntrusiveList<FiberState>& branches) {
     while (auto* branch = static_cast<Promise*>(branches.back())) {
       std::coroutine_handle<Promise>::from_promise(*branch).destroy();
     }
   }
 
   void RestoreActivity() {
-    activity_.job = outer_;
+    activity_.fiber = outer_;
     activity_.trace = trace_;
   }
 
@@ -156,15 +156,15 @@ class Fork {
   }
 
   Activity& activity_ = LoopInternals(EventLoop::Here()).activity();
-  // A coroutine of some other library's type has no job.
-  JobState stand_in_;
-  JobState* const outer_ = activity_.job;
-  JobState& job_ = outer_ != nullptr ? *outer_ : stand_in_;
+  // A coroutine of some other library's type has no fiber.
+  FiberState stand_in_;
+  FiberState* const outer_ = activity_.fiber;
+  FiberState& fiber_ = outer_ != nullptr ? *outer_ : stand_in_;
   const TraceContext* const trace_ = activity_.trace;
 
   size_t needed_;
-  List<JobState> running_;
-  List<JobState> ended_;
+  IntrusiveList<FiberState> running_;
+  IntrusiveList<FiberState> ended_;
   std::coroutine_handle<> parent_ = std::noop_coroutine();
   std::exception_ptr exception_;
 };

@@ -6,7 +6,7 @@ namespace pinwheel {
 
 EventLoop::Entry::Entry(EventLoop& loop) : loop_(loop), outer_(current_) {
   if (loop_.running_.exchange(true)) {
-    internal::Die("an EventLoop was run or destroyed while it was running");
+    FatalError("an EventLoop was run or destroyed while it was running");
   }
   PublishMail();
   if (outer_ != nullptr && outer_->extension_ != nullptr) {

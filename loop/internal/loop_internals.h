@@ -33,25 +33,33 @@ class LoopInternals {
   void SetSleepObserver(internal::SleepObserver* observer) {
     loop_.sleep_observer_ = observer;
   }
-  LoopStats& stats() { return loop_.stats_; }
   internal::Activity& activity() { return loop_.activity_; }
   mailbox::LocalQueue& local_queue() { return loop_.local_; }
   mailbox::Inbox& inbox() { return loop_.inbox_; }
   mailbox::Outbox& outbox() { return loop_.outbox_; }
-  void Post(mailbox::Letter letter) { loop_.PostLetter(std::move(letter)); }
-  void PostNext(mailbox::Letter letter) {
-    loop_.PostLetterNext(std::move(letter));
+  void Post(mailbox::OwnedEnvelope owned) {
+    loop_.PostEnvelope(std::move(owned));
+  }
+  void PostNext(mailbox::OwnedEnvelope owned) {
+    loop_.PostEnvelopeNext(std::move(owned));
+  }
+  // A fiber, not yet started, whose exception goes to the error handler.
+  template <typename F>
+  internal::Fiber MakeFiber(F make_task) {
+    return loop_.RunFiber(std::move(make_task));
   }
   // As EventLoop::Start, but the task begins within this call.
   template <typename F>
   void StartNow(F make_task) {
-    loop_.RunJob(std::move(make_task)).Start(loop_.jobs_, loop_.activity_);
+    MakeFiber(std::move(make_task)).Start(loop_.fibers_, loop_.activity_);
   }
   size_t timer_count() const {
     return loop_.timers_.size() + loop_.background_timers_.size();
   }
   size_t channel_count() const { return loop_.channels_.size(); }
-  const internal::List<internal::JobState>& jobs() const { return loop_.jobs_; }
+  const IntrusiveList<internal::FiberState>& fibers() const {
+    return loop_.fibers_;
+  }
 
   // For driving a loop by hand, in place of Run.
 

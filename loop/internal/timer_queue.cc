@@ -82,7 +82,7 @@ TimerNode* TimerQueue::PopDue() {
 }
 
 void TimerQueue::Clear() {
-  const auto clear = [this](List<TimerNode>& timers) {
+  const auto clear = [this](IntrusiveList<TimerNode>& timers) {
     while (!timers.empty()) Remove(*timers.front());
   };
   for (Bucket& bucket : buckets_) clear(bucket.timers);

@@ -14,11 +14,11 @@
 #include <cstdint>
 
 #include "pinwheel/loop/clock.h"
-#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/loop/intrusive_list.h"
 
 namespace pinwheel::internal {
 
-struct TimerNode : ListNode {
+struct TimerNode : IntrusiveNode {
   TimePoint deadline;
 };
 
@@ -58,7 +58,7 @@ class TimerQueue {
   static constexpr size_t kBuckets = 256;
 
   struct Bucket {
-    List<TimerNode> timers;
+    IntrusiveList<TimerNode> timers;
     // A lower bound: removal does not raise it.
     TimePoint earliest;
   };
@@ -71,9 +71,10 @@ class TimerQueue {
   std::array<Bucket, kBuckets> buckets_;
   // A bit for each bucket that may hold timers.
   std::array<uint64_t, kBuckets / 64> occupied_ = {};
-  List<TimerNode> unanchored_;
-  List<TimerNode> overdue_;  // At or before `base_` when added, unsorted.
-  List<TimerNode> due_;
+  IntrusiveList<TimerNode> unanchored_;
+  IntrusiveList<TimerNode>
+      overdue_;  // At or before `base_` when added, unsorted.
+  IntrusiveList<TimerNode> due_;
   size_t size_ = 0;
 };
 

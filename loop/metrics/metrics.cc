@@ -11,7 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "pinwheel/loop/metrics/internal/cells.h"
-#include "pinwheel/loop/metrics/internal/text_format.h"
+#include "pinwheel/loop/metrics/text_format.h"
 
 namespace pinwheel::metrics {
 namespace {
@@ -80,7 +80,7 @@ std::string FormatLabels(std::string_view metric, const Labels& labels) {
     }
     if (value.empty()) continue;
     if (!text.empty()) text += ',';
-    text += internal::FormatLabel(name, value);
+    text += FormatLabel(name, value);
   }
   return text;
 }
@@ -93,24 +93,20 @@ void AppendHistogram(std::string& text, const std::string& labels,
   double count = 0;
   const auto append_bucket = [&](double bound) {
     count += internal::SumOfCell(cell++);
-    internal::AppendSample(
-        text, family.name + "_bucket",
-        before_bound +
-            internal::FormatLabel("le", internal::FormatValue(bound)),
-        count);
+    AppendSample(text, family.name + "_bucket",
+                 before_bound + FormatLabel("le", FormatValue(bound)), count);
   };
   for (const double bound : family.bounds) append_bucket(bound);
   append_bucket(INFINITY);
-  internal::AppendSample(text, family.name + "_sum", labels,
-                         internal::SumOfCell(cell));
-  internal::AppendSample(text, family.name + "_count", labels, count);
+  AppendSample(text, family.name + "_sum", labels, internal::SumOfCell(cell));
+  AppendSample(text, family.name + "_count", labels, count);
 }
 
 // Nothing is ever removed, so what it points to needs no lock.
-class Registry {
+class MetricTable {
  public:
-  static Registry& Get() {
-    static auto* const registry = new Registry;
+  static MetricTable& Get() {
+    static auto* const registry = new MetricTable;
     return *registry;
   }
 
@@ -148,15 +144,15 @@ class Registry {
       const Series& series = entry->second;
       const Family& family = *series.family;
       if (std::exchange(previous, &family) != &family) {
-        internal::AppendHeading(text, name, family.type, family.help);
+        AppendHeading(text, name, family.type, family.help);
       }
       if (family.type == kHistogram) {
         AppendHistogram(text, labels, series);
       } else {
-        internal::AppendSample(text, name, labels,
-                               family.type == kGauge
-                                   ? series.gauge.load()
-                                   : internal::SumOfCell(series.first_cell));
+        AppendSample(text, name, labels,
+                     family.type == kGauge
+                         ? series.gauge.load()
+                         : internal::SumOfCell(series.first_cell));
       }
     }
     return text;
@@ -200,7 +196,7 @@ Series& Find(std::string_view name, std::string_view type,
   if (type == kCounter && IsName(name) && !name.ends_with("_total")) {
     family.name += "_total";
   }
-  return Registry::Get().Find(std::move(family), labels);
+  return MetricTable::Get().Find(std::move(family), labels);
 }
 
 }  // namespace
@@ -242,6 +238,6 @@ void Histogram::Observe(double value) const {
   internal::AddToCell(first_cell_ + bounds_.size() + 1, value);
 }
 
-std::string ToText() { return Registry::Get().ToText(); }
+std::string ToText() { return MetricTable::Get().ToText(); }
 
 }  // namespace pinwheel::metrics

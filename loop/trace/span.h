@@ -17,9 +17,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "pinwheel/loop/event_loop.h"
-#include "pinwheel/loop/internal/activity.h"
+#include "pinwheel/loop/internal/loop_internals.h"
+#include "pinwheel/loop/trace_context.h"
 
 namespace pinwheel {
 
@@ -30,6 +32,25 @@ std::optional<TraceContext> CurrentTrace();
 
 // The 32 hexadecimal digits that name a trace, for logs.
 std::string TraceId(const TraceContext& trace);
+
+// Makes a context that came from elsewhere the current one for a scope, without
+// beginning a span. With no context, the scope is in no trace. Unlike a Span,
+// it must not last across co_await.
+class [[nodiscard]] TraceScope {
+ public:
+  explicit TraceScope(const std::optional<TraceContext>& context)
+      : context_(context),
+        current_(LoopInternals(EventLoop::Here()).activity().trace),
+        outer_(std::exchange(current_, context_ ? &*context_ : nullptr)) {}
+  TraceScope(const TraceScope&) = delete;
+  TraceScope& operator=(const TraceScope&) = delete;
+  ~TraceScope() { current_ = outer_; }
+
+ private:
+  const std::optional<TraceContext> context_;
+  const TraceContext*& current_;
+  const TraceContext* const outer_;
+};
 
 class [[nodiscard]] Span {
  public:

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "pinwheel/loop/metrics/internal/text_format.h"
 #include "pinwheel/loop/metrics/metrics.h"
+#include "pinwheel/loop/metrics/text_format.h"
 
 namespace pinwheel {
 namespace {
@@ -62,7 +62,6 @@ std::vector<Reading> Read(const Runtime& runtime, int number) {
 }  // namespace
 
 std::string PrometheusText(const Runtime& runtime) {
-  namespace format = metrics::internal;
   std::vector<std::vector<Reading>> loops(runtime.loop_count());
   for (int loop = 0; loop < runtime.loop_count(); ++loop) {
     loops[loop] = Read(runtime, loop);
@@ -71,14 +70,14 @@ std::string PrometheusText(const Runtime& runtime) {
   std::string text;
   for (size_t metric = 0; metric < loops[0].size(); ++metric) {
     const std::string name = "pinwheel_" + std::string(loops[0][metric].name);
-    format::AppendHeading(text, name,
-                          name.ends_with("_total") ? "counter" : "gauge",
-                          loops[0][metric].help);
+    metrics::AppendHeading(text, name,
+                           name.ends_with("_total") ? "counter" : "gauge",
+                           loops[0][metric].help);
     for (size_t loop = 0; loop < loops.size(); ++loop) {
       const Reading& reading = loops[loop][metric];
-      format::AppendSample(text, name,
-                           format::FormatLabel("loop", std::to_string(loop)),
-                           reading.value / reading.per_unit);
+      metrics::AppendSample(text, name,
+                            metrics::FormatLabel("loop", std::to_string(loop)),
+                            reading.value / reading.per_unit);
     }
   }
   return text + metrics::ToText();

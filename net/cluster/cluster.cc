@@ -37,7 +37,7 @@ absl::StatusOr<Cluster> Cluster::Join(Runtime& runtime, const Node& node,
                                       ClusterOptions options) {
   absl::Status status = Check(options);
   if (!status.ok()) return status;
-  if (node.state_->posts[0].loop != &runtime.loop(0)) {
+  if (node.state_->loops[0].loop != &runtime.loop(0)) {
     return absl::InvalidArgumentError("the node belongs to another runtime");
   }
   Cluster cluster;
@@ -68,7 +68,7 @@ absl::StatusOr<AnyRef> Cluster::AddRouter(
 std::string Cluster::OwnerOf(std::string_view kind,
                              std::string_view key) const {
   const uint32_t shard = internal::ShardOf(key, state_->options.shards);
-  return state_->roster()->Of(kind).Owner(shard).address;
+  return state_->view()->Of(kind).Owner(shard).address;
 }
 
 }  // namespace pinwheel

@@ -25,7 +25,7 @@
 #include "pinwheel/actors/patterns/keyed.h"
 #include "pinwheel/net/cluster/cluster_options.h"
 #include "pinwheel/net/cluster/internal/coordinator.h"
-#include "pinwheel/net/cluster/internal/router.h"
+#include "pinwheel/net/cluster/internal/shard_router.h"
 #include "pinwheel/net/cluster/node.h"
 #include "pinwheel/net/cluster/ownership.h"
 
@@ -81,11 +81,9 @@ class Cluster {
   // These three give what this node last heard from the store.
 
   // OK while the node holds a lease, and otherwise the reason why not.
-  absl::Status status() const { return state_->roster()->status(); }
+  absl::Status status() const { return state_->view()->status(); }
   // The sorted addresses of the nodes that are alive.
-  std::vector<std::string> Members() const {
-    return state_->roster()->Members();
-  }
+  std::vector<std::string> Members() const { return state_->view()->Members(); }
   // The address of the node that owns a key, or nothing.
   std::string OwnerOf(std::string_view kind, std::string_view key) const;
 

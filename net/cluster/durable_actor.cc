@@ -8,11 +8,11 @@
 
 namespace pinwheel::internal::inline cluster {
 
-// It needs no deadline: the journal gives up, or ends with its lease.
+// It needs no deadline: the batcher gives up, or ends with its lease.
 Task<absl::StatusOr<StoreEntry>> DurableState::Access(
     StoreOperation operation) const {
   operation.key = ownership_.state_prefix_ + key_;
-  absl::StatusOr<StoreEntry> entry = co_await ownership_.journal_.Ask(
+  absl::StatusOr<StoreEntry> entry = co_await ownership_.batcher_.Ask(
       AccessState{std::move(operation)}, kForever);
   if (!absl::IsCancelled(entry.status())) co_return entry;
   co_return absl::UnavailableError(

@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
 #include "pinwheel/loop/sleep.h"
 #include "pinwheel/loop/when.h"
 #include "pinwheel/net/cluster/internal/etcd_json.h"
@@ -21,6 +21,12 @@
 
 namespace pinwheel {
 namespace {
+
+const absl::Status& StatusIn(const absl::Status& status) { return status; }
+template <typename T>
+const absl::Status& StatusIn(const absl::StatusOr<T>& result) {
+  return result.status();
+}
 
 namespace etcd = internal::etcd;
 
@@ -86,49 +92,49 @@ class Etcd final : public Store {
 
   Task<absl::Status> Watch(std::string prefix, Revision after,
                            OnChanges on_changes) override {
-    const size_t turn = turn_;
+    const size_t attempt = attempt_;
     const auto end =
         co_await WhenAny(Follow(etcd::WatchRequest(prefix, after), on_changes),
                          moved_on_.Wait("etcd"), Sleep(kWatchLifetime));
-    co_return end.index() == 0 ? Note(std::get<0>(end), turn)
+    co_return end.index() == 0 ? Note(std::get<0>(end), attempt)
                                : absl::OkStatus();
   }
 
  private:
-  const std::string& url(size_t turn) const {
-    return urls_[turn % urls_.size()];
+  const std::string& url(size_t attempt) const {
+    return urls_[attempt % urls_.size()];
   }
 
   HttpRequest Request(const char* path, std::string body) const {
     // The header makes a member with no leader fail a call, and end a watch.
     return {.method = "POST",
-            .url = absl::StrCat(url(turn_), "/v3/", path),
+            .url = absl::StrCat(url(attempt_), "/v3/", path),
             .headers = {{"Content-Type", "application/json"},
                         {"Grpc-Metadata-hasleader", "true"}},
             .body = std::move(body)};
   }
 
   // Moves on from an endpoint that has failed, once for all its calls.
-  absl::Status Note(const absl::Status& status, size_t turn) {
+  absl::Status Note(const absl::Status& status, size_t attempt) {
     if (status.ok()) return status;
-    if (turn == turn_ && !absl::IsNotFound(status) &&
+    if (attempt == attempt_ && !absl::IsNotFound(status) &&
         !absl::IsOutOfRange(status)) {
-      ++turn_;
+      ++attempt_;
       moved_on_.Notify();
     }
-    return internal::WithContext(status, "etcd at " + url(turn));
+    return internal::WithContext(status, "etcd at " + url(attempt));
   }
 
   template <typename Parse>
   Task<std::invoke_result_t<Parse, std::string_view>> Post(const char* path,
                                                            std::string body,
                                                            Parse parse) {
-    const size_t turn = turn_;
+    const size_t attempt = attempt_;
     const absl::StatusOr<HttpResponse> response =
         co_await http_.Fetch(Request(path, std::move(body)));
-    if (!response.ok()) co_return Note(response.status(), turn);
+    if (!response.ok()) co_return Note(response.status(), attempt);
     auto result = parse(response->body);
-    co_await OrReturn(Note(internal::StatusOf(result), turn));
+    co_await OrReturn(Note(StatusIn(result), attempt));
     co_return result;
   }
 
@@ -156,8 +162,8 @@ class Etcd final : public Store {
 
   const std::vector<std::string> urls_;
   // How many times an endpoint has been given up.
-  size_t turn_ = 0;
-  internal::Signal moved_on_;
+  size_t attempt_ = 0;
+  ChangeSignal moved_on_;
   HttpClient http_;
 };
 

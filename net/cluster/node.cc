@@ -77,34 +77,34 @@ absl::StatusOr<Node> Node::Start(Runtime& runtime, NodeOptions options) {
                           : Address::Parse(options.advertise)->ToString();
   state->options = std::move(options);
   state->incarnation = platform.RandomSeed();
-  state->posts.resize(runtime.loop_count());
+  state->loops.resize(runtime.loop_count());
   std::optional<ListeningSocket> listening = *std::move(socket);
   // Loop 0 comes last: no link is accepted before the others are there, and
   // none while they shut down.
   for (int loop = runtime.loop_count() - 1; loop >= 0; --loop) {
-    state->posts[loop].loop = &runtime.loop(loop);
-    state->posts[loop].ref = runtime.Spawn<internal::Switchboard>(
+    state->loops[loop].loop = &runtime.loop(loop);
+    state->loops[loop].ref = runtime.Spawn<internal::ConnectionManager>(
         SpawnOptions{.loop = loop, .daemon = true}, state, loop,
         loop == 0 ? std::exchange(listening, std::nullopt) : std::nullopt);
   }
   return Node(std::move(state));
 }
 
-Ref<internal::SwitchboardProtocol> Node::switchboard() const {
-  const NodeState::Post* post = state_->PostHere();
-  return Ref<internal::SwitchboardProtocol>(
-      (post != nullptr ? *post : state_->posts[0]).ref.id());
+Ref<internal::ConnectionManagerProtocol> Node::manager() const {
+  const NodeState::LoopEntry* here = state_->CurrentLoop();
+  return Ref<internal::ConnectionManagerProtocol>(
+      (here != nullptr ? *here : state_->loops[0]).ref.id());
 }
 
 void Node::Expose(AnyRef actor, internal::Intakes intakes) const {
   if (state_->exports.Add(actor.id(), intakes)) {
-    switchboard().Send(internal::ForgetAtDeath{actor});
+    manager().Send(internal::ForgetAtDeath{actor});
   }
 }
 
 absl::Status Node::Publish(std::string name, AnyRef actor,
                            internal::Intakes intakes) const {
-  if (!switchboard().alive()) return Stopped();
+  if (!manager().alive()) return Stopped();
   if (!actor.alive()) return internal::Gone(actor.id());
   // A peer's request must not overtake the actor's birth.
   EventLoop::PublishMail();
@@ -114,7 +114,7 @@ absl::Status Node::Publish(std::string name, AnyRef actor,
     return entry.alive() ? entry : (entry = actor, AnyRef());
   });
   if (!holder) {
-    switchboard().Send(internal::ForgetAtDeath{actor, std::move(name)});
+    manager().Send(internal::ForgetAtDeath{actor, std::move(name)});
   } else if (holder != actor) {
     return absl::AlreadyExistsError(
         absl::StrCat("the name ", internal::Quoted(name), " belongs to ",
@@ -144,10 +144,10 @@ absl::StatusOr<AnyRef> Node::Import(std::string_view text,
     if (own && own->data() == intakes.data()) return AnyRef(location->actor);
   }
   const internal::ImportRemote import = {*location, make};
-  const NodeState::Post* post = state_->PostHere();
-  if (post == nullptr) return switchboard().BlockingAsk(import);
-  if (post->switchboard == nullptr) return Stopped();
-  return post->switchboard->On(import);
+  const NodeState::LoopEntry* here = state_->CurrentLoop();
+  if (here == nullptr) return manager().BlockingAsk(import);
+  if (here->manager == nullptr) return Stopped();
+  return here->manager->On(import);
 }
 
 absl::Status Node::ReloadTls() const {

@@ -23,7 +23,7 @@
 #include "absl/status/statusor.h"
 #include "pinwheel/actors/ref.h"
 #include "pinwheel/actors/runtime.h"
-#include "pinwheel/net/cluster/internal/switchboard.h"
+#include "pinwheel/net/cluster/internal/connection_manager.h"
 #include "pinwheel/net/cluster/node_options.h"
 
 namespace pinwheel {
@@ -51,15 +51,15 @@ class Node {
   Task<absl::StatusOr<Ref<P>>> Lookup(
       std::string address, std::string name,
       Duration timeout = kDefaultAskTimeout) const {
-    return Await<P>(switchboard().Ask(
-        Find<P>(std::move(address), std::move(name)), timeout));
+    return Await<P>(
+        manager().Ask(Find<P>(std::move(address), std::move(name)), timeout));
   }
   // The same for `main` and tests. It is an error on a loop's thread.
   template <typename P>
   absl::StatusOr<Ref<P>> BlockingLookup(
       std::string address, std::string name,
       Duration timeout = kDefaultAskTimeout) const {
-    return Typed<P>(switchboard().BlockingAsk(
+    return Typed<P>(manager().BlockingAsk(
         Find<P>(std::move(address), std::move(name)), timeout));
   }
 
@@ -72,8 +72,8 @@ class Node {
   // on one of the runtime's loops, or on a thread that may block.
   template <typename P>
   absl::StatusOr<Ref<P>> Import(std::string_view text) const {
-    return Typed<P>(
-        Import(text, &internal::Switchboard::MakeProxy<P>, IntakesOf<P>()));
+    return Typed<P>(Import(text, &internal::ConnectionManager::MakeProxy<P>,
+                           IntakesOf<P>()));
   }
 
   // Reads the certificate files again, for links from now on.
@@ -99,7 +99,7 @@ class Node {
   template <typename P>
   static internal::FindRemote Find(std::string address, std::string name) {
     return {std::move(address), std::move(name),
-            &internal::Switchboard::MakeProxy<P>};
+            &internal::ConnectionManager::MakeProxy<P>};
   }
   template <typename P>
   static absl::StatusOr<Ref<P>> Typed(const absl::StatusOr<AnyRef>& actor) {
@@ -113,7 +113,7 @@ class Node {
   }
 
   // That of the calling loop, or else of loop 0.
-  Ref<internal::SwitchboardProtocol> switchboard() const;
+  Ref<internal::ConnectionManagerProtocol> manager() const;
   void Expose(AnyRef actor, internal::Intakes intakes) const;
   absl::Status Publish(std::string name, AnyRef actor,
                        internal::Intakes intakes) const;

@@ -20,7 +20,7 @@ namespace internal::inline cluster {
 
 class DurableState;
 
-// Answered as Journal::Callback says.
+// Answered as WriteBatcher::Callback says.
 struct AccessState {
   using Reply = StoreEntry;
   StoreOperation operation;
@@ -31,10 +31,10 @@ struct AccessState {
 class Ownership {
  public:
   Ownership(Fence fence, std::string state_prefix,
-            Recipient<internal::AccessState> journal)
+            Recipient<internal::AccessState> batcher)
       : fence_(std::move(fence)),
         state_prefix_(std::move(state_prefix)),
-        journal_(journal) {}
+        batcher_(batcher) {}
 
   // Each later owner of the shard has a higher one. A database that remembers
   // the highest it has seen can so refuse an owner that has been replaced.
@@ -45,7 +45,7 @@ class Ownership {
 
   Fence fence_;
   std::string state_prefix_;
-  Recipient<internal::AccessState> journal_;
+  Recipient<internal::AccessState> batcher_;
 };
 
 }  // namespace pinwheel

@@ -3,9 +3,9 @@
 #include <thread>
 #include <utility>
 
-#include "pinwheel/loop/internal/loop_internals.h"
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
 #include "pinwheel/loop/log.h"
+#include "pinwheel/loop/task_group.h"
 
 namespace pinwheel {
 
@@ -14,7 +14,6 @@ class BodyStream::Shared {
   explicit Shared(Source source) : source_(std::move(source)) {
     if (home_ != nullptr) handle_ = home_->handle();
   }
-  ~Shared() { internal::Job::CancelAll(jobs_); }
 
   // If the home loop has closed, what the source holds cannot safely be freed.
   static void Destroy(Shared* shared) {
@@ -43,16 +42,16 @@ class BodyStream::Shared {
       shared->order_ = std::make_shared<Order>();
       const bool placed = shared->handle_.Execute(
           [shared, order = shared->order_, back = EventLoop::Here().handle()] {
-            shared->Fill(order, back)
-                .Start(shared->jobs_,
-                       LoopInternals(EventLoop::Here()).activity());
+            shared->fills_.Start([self = shared.get(), order, back] {
+              return self->Fill(order, back);
+            });
           });
       if (!placed) shared->order_ = nullptr;
       return placed;
     }
 
     std::optional<BodyPiece> piece;
-    internal::Signal filled;
+    ChangeSignal filled;
   };
 
   bool is_at_home() const {
@@ -61,12 +60,12 @@ class BodyStream::Shared {
            (here == nullptr && thread_ == std::this_thread::get_id());
   }
 
-  internal::Job Fill(std::shared_ptr<Order> order, LoopHandle back) {
+  Task<> Fill(std::shared_ptr<Order> order, LoopHandle back) {
     BodyPiece piece;
     try {
       piece = co_await source_();
     } catch (...) {
-      piece = absl::InternalError(internal::DescribeCurrentException());
+      piece = absl::InternalError(DescribeCurrentException());
     }
     back.Execute([order, piece = std::move(piece)]() mutable {
       order->piece = std::move(piece);
@@ -78,8 +77,8 @@ class BodyStream::Shared {
   const EventLoop* const home_ = EventLoop::Current();
   const std::thread::id thread_ = std::this_thread::get_id();
   LoopHandle handle_;
-  internal::List<internal::JobState> jobs_;
   std::shared_ptr<Order> order_;
+  TaskGroup fills_;  // Last, so that it is cancelled first.
 };
 
 BodyStream::BodyStream(Source source)

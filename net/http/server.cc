@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "pinwheel/actors/actor.h"
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
 #include "pinwheel/net/http/internal/server_connection.h"
 
 namespace pinwheel {
@@ -13,8 +13,8 @@ namespace internal::http {
 // Gives a connection's handlers an actor on whose behalf to run.
 class HttpConnection final : public Actor<>, ServerConnection::Owner {
  public:
-  HttpConnection(std::shared_ptr<const HttpSite> site, Socket socket)
-      : connection_(loop(), *this, std::move(site), std::move(socket)) {}
+  HttpConnection(std::shared_ptr<const ServerConfig> config, Socket socket)
+      : connection_(loop(), *this, std::move(config), std::move(socket)) {}
 
   Task<> OnDrain() {
     connection_.Drain();
@@ -38,40 +38,41 @@ class HttpConnection final : public Actor<>, ServerConnection::Owner {
   }
 
   ServerConnection connection_;
-  Signal finished_;
+  ChangeSignal finished_;
 };
 
 }  // namespace internal::http
 
 using internal::http::HttpConnection;
-using internal::http::HttpSite;
+using internal::http::ServerConfig;
 
 namespace {
 
-std::shared_ptr<const HttpSite> MakeSite(
+std::shared_ptr<const ServerConfig> MakeConfig(
     const absl::StatusOr<ListeningSocket>& socket, HttpRoutes routes,
     HttpServerOptions options) {
   // A socket that was bound for TLS must never be served without it.
   TransportFactory& transport = options.listen.stream.transport;
   if (!transport && socket.ok()) transport = socket->options().stream.transport;
-  return std::make_shared<HttpSite>(
-      HttpSite{std::move(routes), std::move(options)});
+  return std::make_shared<ServerConfig>(
+      ServerConfig{std::move(routes), std::move(options)});
 }
 
 }  // namespace
 
 HttpServer::HttpServer(absl::StatusOr<ListeningSocket> socket,
                        HttpRoutes routes, HttpServerOptions options)
-    : HttpServer(MakeSite(socket, std::move(routes), std::move(options)),
+    : HttpServer(MakeConfig(socket, std::move(routes), std::move(options)),
                  std::move(socket)) {}
 
-HttpServer::HttpServer(const std::shared_ptr<const HttpSite>& site,
+HttpServer::HttpServer(const std::shared_ptr<const ServerConfig>& config,
                        absl::StatusOr<ListeningSocket>&& socket)
     : ListenerBase(
-          site->routes.status().ok() ? std::move(socket)
-                                     : site->routes.status(),
-          [this, site](Socket client, const StreamOptions& /*options*/) {
-            Spawn<HttpConnection>({.loop = kAnyLoop}, site, std::move(client));
+          config->routes.status().ok() ? std::move(socket)
+                                       : config->routes.status(),
+          [this, config](Socket client, const StreamOptions& /*options*/) {
+            Spawn<HttpConnection>({.loop = kAnyLoop}, config,
+                                  std::move(client));
           }) {}
 
 HttpServer::HttpServer(const std::string& address, HttpRoutes routes,

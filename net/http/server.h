@@ -26,7 +26,7 @@
 
 namespace pinwheel {
 namespace internal::http {
-struct HttpSite;
+struct ServerConfig;
 }  // namespace internal::http
 
 // For a supervision tree, or for SpawnOptions of your own:
@@ -41,7 +41,7 @@ class HttpServer : public internal::ListenerBase {
              const HttpServerOptions& options = {});
 
  private:
-  HttpServer(const std::shared_ptr<const internal::http::HttpSite>& site,
+  HttpServer(const std::shared_ptr<const internal::http::ServerConfig>& config,
              absl::StatusOr<ListeningSocket>&& socket);
 };
 

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "pinwheel/mailbox/pool.h"
+#include "pinwheel/loop/pool_allocator.h"
 
 namespace pinwheel::internal {
 namespace {
@@ -25,7 +25,7 @@ struct OutputQueue::Chunk {
 };
 
 void OutputQueue::AddChunk(size_t allocation) {
-  auto* chunk = new (mailbox::Pool::Allocate(allocation))
+  auto* chunk = new (PoolAllocator<char>::allocate(allocation))
       Chunk{.room = allocation - sizeof(Chunk), .allocation = allocation};
   chunk->data = reinterpret_cast<char*>(chunk + 1);
   (tail_ == nullptr ? head_ : tail_->next) = chunk;
@@ -37,7 +37,7 @@ void OutputQueue::Append(std::string_view bytes) {
     if (tail_ == nullptr || tail_->room == 0) {
       const bool starts_run = tail_ == nullptr || tail_->shared != nullptr;
       const bool is_short = sizeof(Chunk) + bytes.size() <= kSmallChunkBytes;
-      AddChunk(starts_run && is_short ? kSmallChunkBytes : mailbox::kPageBytes);
+      AddChunk(starts_run && is_short ? kSmallChunkBytes : kPooledBufferBytes);
     }
     const size_t count = std::min(bytes.size(), tail_->room);
     std::memcpy(tail_->data + tail_->size, bytes.data(), count);
@@ -73,7 +73,7 @@ void OutputQueue::Consume(size_t bytes) {
     bytes -= chunk->size;
     const size_t allocation = chunk->allocation;
     chunk->~Chunk();
-    mailbox::Pool::Free(chunk, allocation);
+    PoolAllocator<char>::deallocate(reinterpret_cast<char*>(chunk), allocation);
   }
   if (head_ == nullptr) {
     tail_ = nullptr;

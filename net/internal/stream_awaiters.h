@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/loop/intrusive_list.h"
 #include "pinwheel/loop/waiter.h"
 #include "pinwheel/net/codec.h"
 
@@ -52,7 +52,7 @@ class [[nodiscard]] StreamRead {
   Waiter waiter_;
 };
 
-class [[nodiscard]] StreamWait : public ListNode {
+class [[nodiscard]] StreamWait : public IntrusiveNode {
  public:
   enum class Until : uint8_t { kOpened, kCaughtUp, kClosed };
 

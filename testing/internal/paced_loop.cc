@@ -20,7 +20,7 @@ PacedLoop::PacedLoop(Scheduler& scheduler, EventLoop& loop, std::string name)
       loop_(loop),
       internals_(loop),
       name_(std::move(name)),
-      longest_phase_(scheduler.dice().OneOf<uint32_t>({1, 2, 4, 32})) {
+      longest_phase_(scheduler.rng().OneOf<uint32_t>({1, 2, 4, 32})) {
   internals_.outbox().Publish();
   internals_.outbox().set_courier(this);
   internals_.SetPacer(this);
@@ -59,7 +59,7 @@ void PacedLoop::Step() {
 }
 
 uint32_t PacedLoop::PhaseLimit() {
-  return 1 + scheduler_.dice().Below(longest_phase_);
+  return 1 + scheduler_.rng().Below(longest_phase_);
 }
 
 void PacedLoop::OnTask(const mailbox::Envelope& envelope) {
@@ -93,10 +93,11 @@ void PacedLoop::ListLeftovers(std::vector<std::string>& lines) {
     if (!actor.parent || actor.type.starts_with(kProbeType)) continue;
     lines.push_back(absl::StrCat(name_, ": ", ToString(actor)));
   }
-  const List<JobState>& jobs = internals_.jobs();
-  for (JobState* job = jobs.front(); job != nullptr; job = jobs.After(*job)) {
+  const IntrusiveList<FiberState>& fibers = internals_.fibers();
+  for (FiberState* fiber = fibers.front(); fiber != nullptr;
+       fiber = fibers.After(*fiber)) {
     lines.push_back(absl::StrCat(name_, ": a coroutine that awaits ",
-                                 job->current_wait().what));
+                                 fiber->current_wait().what));
   }
   if (const size_t timers = internals_.timer_count(); timers != 0) {
     lines.push_back(

@@ -18,7 +18,7 @@ SimulatedSelector::~SimulatedSelector() {
 }
 
 int SimulatedSelector::Add(int fd, unsigned interest, uint64_t attachment) {
-  TcpSocket* socket = fabric_.Find(host_, fd);
+  TcpSocket* socket = sim_network_.Find(host_, fd);
   if (socket == nullptr) return -EBADF;
   if (!interests_.emplace(fd, Event()).second) return -EEXIST;
   socket->set_watcher(&maybe_ready_);
@@ -36,11 +36,12 @@ int SimulatedSelector::Modify(int fd, unsigned interest, uint64_t attachment) {
 void SimulatedSelector::Remove(int fd) {
   if (interests_.erase(fd) == 0) return;
   maybe_ready_.erase(fd);
-  if (TcpSocket* socket = fabric_.Find(host_, fd)) socket->set_watcher(nullptr);
+  if (TcpSocket* socket = sim_network_.Find(host_, fd))
+    socket->set_watcher(nullptr);
 }
 
 Selector::Event SimulatedSelector::EventOf(int fd) {
-  const TcpSocket* socket = fabric_.Find(host_, fd);
+  const TcpSocket* socket = sim_network_.Find(host_, fd);
   Event event = interests_.at(fd);
   event.events &= socket == nullptr ? 0 : socket->Readiness();
   return event;
@@ -63,7 +64,8 @@ std::span<const Selector::Event> SimulatedSelector::Poll(Duration /*timeout*/) {
       continue;
     }
     events_.push_back(event);
-    std::swap(events_.back(), events_[fabric_.dice().Below(events_.size())]);
+    std::swap(events_.back(),
+              events_[sim_network_.rng().Below(events_.size())]);
     ++fd;
   }
   return events_;
@@ -71,27 +73,27 @@ std::span<const Selector::Event> SimulatedSelector::Poll(Duration /*timeout*/) {
 
 template <typename Method, typename... Args>
 auto SimulatedPlatform::Call(int fd, Method method, Args... args) {
-  TcpSocket* socket = fabric_.Find(host_, fd);
+  TcpSocket* socket = sim_network_.Find(host_, fd);
   return socket == nullptr ? -EBADF : (socket->*method)(args...);
 }
 
 void SimulatedPlatform::EndProcess() {
   dead_ = true;
-  for (TcpSocket* socket : fabric_.OpenSockets(host_)) socket->Close();
+  for (TcpSocket* socket : sim_network_.OpenSockets(host_)) socket->Close();
 }
 
 std::unique_ptr<Selector> SimulatedPlatform::NewSelector() {
-  return std::make_unique<SimulatedSelector>(fabric_, host_);
+  return std::make_unique<SimulatedSelector>(sim_network_, host_);
 }
 
 // Often the job takes no time, so that its result races with other mail.
 bool SimulatedPlatform::TakeBlockingJob(absl::AnyInvocable<void()>& job,
                                         bool in_order) {
-  Dice& dice = fabric_.dice();
-  const Duration longest = dice.OneOf<Duration>({{}, kLongestBlockingJob});
-  TimePoint time = Now() + dice.Between({}, longest);
+  Rng& rng = sim_network_.rng();
+  const Duration longest = rng.OneOf<Duration>({{}, kLongestBlockingJob});
+  TimePoint time = Now() + rng.Between({}, longest);
   if (in_order) time = last_ordered_job_ = std::max(time, last_ordered_job_);
-  fabric_.scheduler().ScheduleArrival(time, std::move(job));
+  sim_network_.scheduler().ScheduleArrival(time, std::move(job));
   return true;
 }
 
@@ -99,7 +101,7 @@ int SimulatedPlatform::Socket(int family, int type) {
   if (dead_) return -ENETDOWN;
   if (family != AF_INET && family != AF_INET6) return -EAFNOSUPPORT;
   if (type != SOCK_STREAM) return -ESOCKTNOSUPPORT;
-  TcpSocket& socket = fabric_.NewSocket(host_, family);
+  TcpSocket& socket = sim_network_.NewSocket(host_, family);
   socket.MarkOpen();
   return socket.fd();
 }
@@ -158,12 +160,12 @@ int SimulatedPlatform::UnacknowledgedBytes(int fd) {
 }
 
 SocketAddress SimulatedPlatform::LocalAddress(int fd) {
-  const TcpSocket* socket = fabric_.Find(host_, fd);
+  const TcpSocket* socket = sim_network_.Find(host_, fd);
   return socket == nullptr ? SocketAddress() : socket->local();
 }
 
 SocketAddress SimulatedPlatform::PeerAddress(int fd) {
-  const TcpSocket* socket = fabric_.Find(host_, fd);
+  const TcpSocket* socket = sim_network_.Find(host_, fd);
   return socket == nullptr ? SocketAddress() : socket->peer();
 }
 

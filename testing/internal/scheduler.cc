@@ -17,10 +17,10 @@ constexpr int64_t kFreeSteps = 1000;
 
 Scheduler::Scheduler(uint64_t seed, const SimulationOptions& options)
     : options_(options),
-      dice_(seed),
-      fair_(dice_.Below(3) == 0),
-      reweigh_chance_(dice_.OneOf({0.002, 0.03, 0.2})),
-      stall_chance_(dice_.OneOf({0.0, 0.01, 0.1, 0.5})) {
+      rng_(seed),
+      fair_(rng_.Below(3) == 0),
+      reweigh_chance_(rng_.OneOf({0.002, 0.03, 0.2})),
+      stall_chance_(rng_.OneOf({0.0, 0.01, 0.1, 0.5})) {
   Add(*this);
 }
 
@@ -34,7 +34,7 @@ void Scheduler::Remove(Thread& thread) {
 }
 
 uint64_t Scheduler::DrawWeight() {
-  return fair_ ? 1 : uint64_t{1} << (3 * dice_.Below(4));
+  return fair_ ? 1 : uint64_t{1} << (3 * rng_.Below(4));
 }
 
 void Scheduler::Schedule(TimePoint time, Event event) {
@@ -61,7 +61,8 @@ void Scheduler::Step() { events_.extract(events_.begin()).mapped()(); }
 
 void Scheduler::BeginRun() {
   if (stepping_) {
-    Die("only the test itself may run or wait for a simulation, not code that "
+    FatalError(
+        "only the test itself may run or wait for a simulation, not code that "
         "runs inside it");
   }
   steps_left_ = options_.max_steps;
@@ -87,7 +88,7 @@ void Scheduler::RunUntilIdle() {
 
 void Scheduler::RunBriefly() {
   BeginRun();
-  uint64_t steps = dice_.Below(dice_.OneOf<uint64_t>({1, 1, 4, 16, 64, 256}));
+  uint64_t steps = rng_.Below(rng_.OneOf<uint64_t>({1, 1, 4, 16, 64, 256}));
   while (steps > 0 && Advance(now_) == Progress::kMade) --steps;
 }
 
@@ -103,7 +104,7 @@ Scheduler::Progress Scheduler::Advance(TimePoint limit) {
     return now_ == alarm ? Progress::kMade : Progress::kAtLimit;
   }
   if (alarm <= limit && alarm - busy_since_ < options_.max_stall &&
-      dice_.Chance(stall_chance_)) {
+      rng_.Chance(stall_chance_)) {
     now_ = alarm;
     return Progress::kMade;
   }
@@ -133,14 +134,13 @@ TimePoint Scheduler::FindReady() {
 }
 
 void Scheduler::StepOneReady() {
-  if (dice_.Chance(reweigh_chance_)) {
-    runners_[dice_.Below(runners_.size())].weight = DrawWeight();
+  if (rng_.Chance(reweigh_chance_)) {
+    runners_[rng_.Below(runners_.size())].weight = DrawWeight();
   }
   uint64_t total = 0;
   for (const Runner* runner : ready_) total += runner->weight;
   auto chosen = ready_.begin();
-  for (uint64_t draw = dice_.Below(total); draw >= (*chosen)->weight;
-       ++chosen) {
+  for (uint64_t draw = rng_.Below(total); draw >= (*chosen)->weight; ++chosen) {
     draw -= (*chosen)->weight;
   }
   stepping_ = true;

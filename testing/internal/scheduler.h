@@ -12,7 +12,7 @@
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "pinwheel/loop/clock.h"
-#include "pinwheel/testing/internal/dice.h"
+#include "pinwheel/testing/internal/rng.h"
 #include "pinwheel/testing/options.h"
 
 namespace pinwheel::internal::sim {
@@ -42,7 +42,7 @@ class Scheduler final : Thread {
   Scheduler(uint64_t seed, const SimulationOptions& options);
 
   TimePoint now() const { return now_; }
-  Dice& dice() { return dice_; }
+  Rng& rng() { return rng_; }
   // Whether the caller is inside a step.
   bool stepping() const { return stepping_; }
 
@@ -82,7 +82,7 @@ class Scheduler final : Thread {
   uint64_t DrawWeight();
 
   const SimulationOptions options_;
-  Dice dice_;
+  Rng rng_;
   // Each seed has a temperament. Fair turns find short races. A thread that is
   // starved for long finds those in which a message loses to a long chain.
   const bool fair_;

@@ -23,12 +23,12 @@
 
 namespace pinwheel::internal::sim {
 
-class Fabric;
+class SimNetwork;
 
 class TcpSocket {
  public:
-  TcpSocket(Fabric& fabric, int fd, int host, int family)
-      : fabric_(fabric), fd_(fd), host_(host), family_(family) {}
+  TcpSocket(SimNetwork& sim_network, int fd, int host, int family)
+      : sim_network_(sim_network), fd_(fd), host_(host), family_(family) {}
 
   // As the calls of Platform.
   int Bind(const SocketAddress& address);
@@ -89,7 +89,7 @@ class TcpSocket {
   size_t unread() const { return input_.size() - read_; }
   size_t Shorten(size_t size, double chance);
 
-  Fabric& fabric_;
+  SimNetwork& sim_network_;
   const int fd_;
   const int host_;
   const int family_;

@@ -84,7 +84,7 @@ class LoopTest : public ::testing::Test {
   LoopTest() {
     loop_.SetErrorHandler([this](std::exception_ptr, std::string_view context) {
       errors_.push_back(std::string(context) + ": " +
-                        internal::DescribeCurrentException());
+                        DescribeCurrentException());
       Note("error");
     });
   }

@@ -230,8 +230,8 @@ TEST_F(TaskTest, AResultThatHasArrivedBeatsItsTimeout) {
 
 TEST_F(TaskTest, AReportShowsWhatIsAwaitedInsideATimeout) {
   RunToEnd([&]() -> Task<> {
-    const internal::JobState* job = LoopInternals(loop_).activity().job;
-    loop_.Post([&] { Note(job->current_wait().what); });
+    const internal::FiberState* fiber = LoopInternals(loop_).activity().fiber;
+    loop_.Post([&] { Note(fiber->current_wait().what); });
     EXPECT_TRUE((co_await WithTimeout(Sleep(1s), 1h)).ok());
   });
   EXPECT_EQ(trace_, "a sleep");
@@ -240,13 +240,13 @@ TEST_F(TaskTest, AReportShowsWhatIsAwaitedInsideATimeout) {
 TEST_F(TaskTest, AReportShowsABranchThatHasNotEnded) {
   Waiter door;
   RunToEnd([&]() -> Task<> {
-    const internal::JobState* job = LoopInternals(loop_).activity().job;
+    const internal::FiberState* fiber = LoopInternals(loop_).activity().fiber;
     loop_.Delay(1s, [&] {
-      Note(job->current_wait().what);
+      Note(fiber->current_wait().what);
       door.Resume();
     });
     co_await WhenAll(WhenAll(Door{.waiter = &door}, Yield()), Sleep(1ms));
-    EXPECT_EQ(LoopInternals(loop_).activity().job, job);
+    EXPECT_EQ(LoopInternals(loop_).activity().fiber, fiber);
   });
   EXPECT_EQ(trace_, "the door");
 }

@@ -222,7 +222,7 @@ TEST_F(TimerTest, TimersLeftOverByTheBudgetKeepTheirOrder) {
 
 TEST(HandleTableTest, NoHandleEverRepeatsOrFindsAnotherObject) {
   std::mt19937_64 random(1);
-  internal::HandleTable<uint64_t> table;
+  HandleTable<uint64_t> table;
   std::array<uint64_t, 16> handles = {};
   std::set<uint64_t> removed = {0};
   for (int step = 0; step < 5000; ++step) {

@@ -27,11 +27,11 @@ class Owner final : Waker {
 
   // Runs the mail that has come.
   void Deliver() {
-    for (Parcel parcel; inbox.Receive(parcel);) {
-      if (parcel.is_task()) {
-        parcel.RunTask();
+    for (Batch batch; inbox.Receive(batch);) {
+      if (batch.is_task()) {
+        batch.RunTask();
       } else {
-        parcel.MoveMailTo(queue_);
+        batch.MoveMailTo(queue_);
         while (!queue_.empty()) queue_.Pop().Run();
       }
     }
@@ -61,16 +61,16 @@ class Owner final : Waker {
   LocalQueue queue_;
 };
 
-bool Send(Inbox& inbox, Letter letter) {
+bool Send(Inbox& inbox, OwnedEnvelope owned) {
   const Inbox::Ticket ticket = inbox.Reserve();
   if (ticket.refused()) return false;
-  inbox.Fill(ticket, Parcel::OfMail(std::move(letter)));
+  inbox.Fill(ticket, Batch::OfMail(std::move(owned)));
   inbox.WakeIfAsleep(ticket);
   return true;
 }
 
-void Collect(Outbox& outbox, const Inbox& inbox, Letter letter) {
-  letter.MoveTo(outbox.Allocate(inbox.index(), letter->type->bytes));
+void Collect(Outbox& outbox, const Inbox& inbox, OwnedEnvelope owned) {
+  owned.MoveTo(outbox.Allocate(inbox.index(), owned->type->bytes));
 }
 
 std::vector<uint64_t> CountTo(size_t count) {
@@ -79,7 +79,7 @@ std::vector<uint64_t> CountTo(size_t count) {
   return numbers;
 }
 
-TEST_F(InboxTest, ParcelsComeOutInTicketOrderHoweverTheyAreFilled) {
+TEST_F(InboxTest, BatchesComeOutInTicketOrderHoweverTheyAreFilled) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
@@ -93,10 +93,10 @@ TEST_F(InboxTest, ParcelsComeOutInTicketOrderHoweverTheyAreFilled) {
         continue;
       }
       const auto chosen = held.begin() + (random() % held.size());
-      Letter mail = MakeMail(random(), chosen->second);
+      OwnedEnvelope mail = MakeMail(random(), chosen->second);
       owner.inbox.Fill(chosen->first, random() % 2 == 0
-                                          ? Parcel::OfMail(std::move(mail))
-                                          : Parcel::OfTask(std::move(mail)));
+                                          ? Batch::OfMail(std::move(mail))
+                                          : Batch::OfTask(std::move(mail)));
       held.erase(chosen);
       owner.Deliver();
       ASSERT_EQ(delivered.size(), held.empty() ? issued : held[0].second);
@@ -220,7 +220,8 @@ TEST_F(InboxTest, TrimmingBetweenBurstsLosesNothing) {
     for (uint64_t number = 0; number < kBurst * kBursts; ++number) {
       const Inbox::Ticket ticket = owner.inbox.Reserve();
       owner.inbox.SampleDepth(ticket);
-      owner.inbox.Fill(ticket, Parcel::OfMail(Letter::OfTask(Plain{number})));
+      owner.inbox.Fill(ticket,
+                       Batch::OfMail(OwnedEnvelope::OfTask(Plain{number})));
       ++sent;
     }
   });
@@ -274,7 +275,7 @@ TEST_F(InboxTest, MailForAClosedInboxIsDroppedAndMaySendMore) {
   };
   using Reporter = std::unique_ptr<Outbox, decltype(report)>;
   Collect(outbox, closed.inbox,
-          Letter::OfTask([reporter = Reporter(&outbox, report)] {}));
+          OwnedEnvelope::OfTask([reporter = Reporter(&outbox, report)] {}));
   outbox.Publish();
   open.Deliver();
   EXPECT_EQ(delivered, std::vector<uint64_t>{9});

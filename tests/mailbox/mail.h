@@ -12,7 +12,7 @@
 
 #include "gtest/gtest.h"
 #include "pinwheel/mailbox/envelope.h"
-#include "pinwheel/mailbox/letter.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 
 namespace pinwheel::mailbox {
 
@@ -53,18 +53,18 @@ struct Plain {
 };
 
 // `shape` may be any number.
-inline Letter MakeMail(uint64_t shape, uint64_t number) {
+inline OwnedEnvelope MakeMail(uint64_t shape, uint64_t number) {
   switch (shape % 8) {
     case 0:
-      return Letter::OfTask(Tracked<1>(number));
+      return OwnedEnvelope::OfTask(Tracked<1>(number));
     case 1:
-      return Letter::OfTask(Tracked<kMaxInlinePayload - 16>(number));
+      return OwnedEnvelope::OfTask(Tracked<kMaxInlinePayload - 16>(number));
     case 2:
-      return Letter::OfTask(Tracked<2 * kPageBytes>(number));
+      return OwnedEnvelope::OfTask(Tracked<2 * kPageBytes>(number));
     case 3:
-      return Letter::OfTask(Tracked<1, 128>(number));
+      return OwnedEnvelope::OfTask(Tracked<1, 128>(number));
     default:
-      return Letter::OfTask(Plain{number});
+      return OwnedEnvelope::OfTask(Plain{number});
   }
 }
 

@@ -20,8 +20,8 @@ namespace {
 
 using QueueTest = MailTest;
 
-void Push(LocalQueue& queue, Letter letter) {
-  letter.MoveTo(queue.Allocate(letter->type->bytes));
+void Push(LocalQueue& queue, OwnedEnvelope owned) {
+  owned.MoveTo(queue.Allocate(owned->type->bytes));
 }
 
 void ExpectJustDelivered(std::deque<uint64_t>& model) {
@@ -35,8 +35,8 @@ Page* RandomPage(std::mt19937_64& random, std::deque<uint64_t>& model) {
   auto* page = new Page;
   page->end = page->begin();
   for (uint64_t count = 1 + (random() % 4); count > 0; --count) {
-    Letter letter = MakeMail(random(), model.emplace_back(random()));
-    letter.MoveTo(std::exchange(page->end, page->end + letter->type->bytes));
+    OwnedEnvelope owned = MakeMail(random(), model.emplace_back(random()));
+    owned.MoveTo(std::exchange(page->end, page->end + owned->type->bytes));
   }
   return page;
 }
@@ -68,7 +68,7 @@ TEST_F(QueueTest, LetterListTakesLettersAtEitherEnd) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
-    LetterList list;
+    EnvelopeList list;
     std::deque<uint64_t> model;
     for (int step = 0; step < 1000 && !HasFailure(); ++step) {
       ASSERT_EQ(list.empty(), model.empty());
@@ -78,7 +78,7 @@ TEST_F(QueueTest, LetterListTakesLettersAtEitherEnd) {
       } else if (choice == 1) {
         list.PushBack(MakeMail(random(), model.emplace_back(random())));
       } else if (choice == 2) {
-        LetterList other;
+        EnvelopeList other;
         for (uint64_t count = random() % 4; count > 0; --count) {
           other.PushFront(MakeMail(random(), model.emplace_front(random())));
         }
@@ -94,8 +94,9 @@ TEST_F(QueueTest, LetterListTakesLettersAtEitherEnd) {
 
 TEST_F(QueueTest, ARunningEnvelopeSurvivesTheQueueGrowing) {
   LocalQueue queue;
-  Push(queue, Letter::OfTask([&queue, mail = Tracked<64>(7)] {
-         for (int i = 0; i < 5000; ++i) Push(queue, Letter::OfTask([] {}));
+  Push(queue, OwnedEnvelope::OfTask([&queue, mail = Tracked<64>(7)] {
+         for (int i = 0; i < 5000; ++i)
+           Push(queue, OwnedEnvelope::OfTask([] {}));
          mail();
        }));
   queue.Pop().Run();
@@ -106,7 +107,7 @@ TEST_F(QueueTest, ClearDropsWhatDestructorsAdd) {
   LocalQueue queue;
   const auto push_more = [](LocalQueue* into) { Push(*into, MakeMail(0, 1)); };
   using Pusher = std::unique_ptr<LocalQueue, decltype(push_more)>;
-  Push(queue, Letter::OfTask([pusher = Pusher(&queue)] {}));
+  Push(queue, OwnedEnvelope::OfTask([pusher = Pusher(&queue)] {}));
   queue.Clear();
   EXPECT_TRUE(queue.empty());
   EXPECT_EQ(live_payloads, 0);
@@ -114,10 +115,10 @@ TEST_F(QueueTest, ClearDropsWhatDestructorsAdd) {
 }
 
 TEST_F(QueueTest, APayloadThatThrowsWhenRunIsStillDestroyed) {
-  Letter letter = Letter::OfTask(
+  OwnedEnvelope owned = OwnedEnvelope::OfTask(
       [mail = Tracked<1>(1)] { throw std::runtime_error("broken"); });
-  EXPECT_THROW(letter.Run(), std::runtime_error);
-  EXPECT_FALSE(letter);
+  EXPECT_THROW(owned.Run(), std::runtime_error);
+  EXPECT_FALSE(owned);
   EXPECT_EQ(live_payloads, 0);
 }
 

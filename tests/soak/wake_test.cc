@@ -56,7 +56,7 @@ class Runner : public Actor<Racing> {
   void On(Baton baton) {
     if (baton.hops-- == 0) return baton.finished.set_value();
     const int next = (number_ + 1 + Below(track_.loops - 1)) % track_.loops;
-    // From one message, which travels inside a parcel, to more than a page.
+    // From one message, which travels inside a batch, to more than a page.
     for (int count = 1 + Below(1 << Below(11)); count > 0; --count) {
       track_.runners[next].Send(
           Numbered{number_, ++track_.sent[number_][next]});

@@ -39,14 +39,14 @@ size_t JumpHash(uint64_t state, size_t count) {
 
 }  // namespace
 
-size_t Roster::Add(AnyRef worker) {
+size_t WorkerSet::Add(AnyRef worker) {
   const size_t place = indices_.size();
   indices_.push_back(live_.size());
   live_.push_back({.worker = worker, .place = place});
   return place;
 }
 
-void Roster::Remove(size_t place) {
+void WorkerSet::Remove(size_t place) {
   const size_t index = indices_[place];
   live_[index] = live_.back();
   indices_[live_[index].place] = index;
@@ -56,7 +56,7 @@ void Roster::Remove(size_t place) {
 
 size_t LeastLoaded::Add(AnyRef worker) {
   markers_.push_back(std::make_shared<char>());
-  return Roster::Add(worker);
+  return WorkerSet::Add(worker);
 }
 
 // Candidates come in turn, so equals share the work.

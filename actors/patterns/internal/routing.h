@@ -15,7 +15,7 @@
 namespace pinwheel::internal {
 
 // A router's workers. Each has a place, which is its number in order of adding.
-class Roster {
+class WorkerSet {
  public:
   struct Member {
     AnyRef worker;
@@ -45,7 +45,7 @@ class Roster {
   size_t next_ = 0;
 };
 
-class RoundRobin : public Roster {
+class RoundRobin : public WorkerSet {
  public:
   template <typename M>
   AnyRef Choose(const M& /*message*/) {
@@ -56,7 +56,7 @@ class RoundRobin : public Roster {
 // A backlog misses the message in hand, and mail that is on its way to another
 // loop. So each message is followed by a marker, which the worker's loop
 // destroys when the message is finished; the markers that exist are the load.
-class LeastLoaded : public Roster {
+class LeastLoaded : public WorkerSet {
  public:
   size_t Add(AnyRef worker);
 
@@ -73,7 +73,7 @@ class LeastLoaded : public Roster {
   Member chosen_ = {};
 };
 
-class ConsistentHash : public Roster {
+class ConsistentHash : public WorkerSet {
  public:
   template <typename M>
   AnyRef Choose(const M& message) const {

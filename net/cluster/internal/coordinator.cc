@@ -18,22 +18,22 @@ constexpr Duration kRevocationTime = std::chrono::seconds(2);
 
 }  // namespace
 
-SharedRoster ClusterState::roster() const {
+SharedView ClusterState::view() const {
   const std::lock_guard lock(mutex_);
-  return roster_;
+  return view_;
 }
 
-void ClusterState::Publish(SharedRoster roster) {
+void ClusterState::Publish(SharedView view) {
   const std::lock_guard lock(mutex_);
-  roster_.swap(roster);
-  latest_ = roster_.get();
+  view_.swap(view);
+  latest_ = view_.get();
 }
 
 Coordinator::Coordinator(std::shared_ptr<ClusterState> cluster)
     : cluster_(std::move(cluster)),
       options_(cluster_->options),
       keys_(cluster_->node->options.cluster),
-      roster_(cluster_->roster()) {
+      view_(cluster_->view()) {
   SetSupervision({.stop_together = true});
 }
 
@@ -46,8 +46,8 @@ void Coordinator::OnStart() {
   store_ = *std::move(store);
   lease_.emplace(*store_, options_.lease);
   Start([this] {
-    return FollowRoster(*store_, keys_, options_.shards,
-                        [this](Roster roster) { Publish(std::move(roster)); });
+    return FollowView(*store_, keys_, options_.shards,
+                      [this](ClusterView view) { Publish(std::move(view)); });
   });
   Start([this] { return Live(); });
 }
@@ -60,8 +60,8 @@ Task<> Coordinator::OnDrain() {
 }
 
 void Coordinator::OnStop(const absl::Status& /*reason*/) {
-  cluster_->Publish(std::make_shared<Roster>(
-      Roster{.trouble = "this node has left the cluster"}));
+  cluster_->Publish(std::make_shared<ClusterView>(
+      ClusterView{.trouble = "this node has left the cluster"}));
 }
 
 Task<> Coordinator::Live() {
@@ -95,12 +95,12 @@ Task<absl::Status> Coordinator::Enter() {
 // Gives the reason for which the lease lapsed, or OK if the node has left.
 Task<absl::Status> Coordinator::Serve() {
   SetTrouble(absl::OkStatus());
-  journal_.emplace(*store_, options_.lease);
+  batcher_.emplace(*store_, options_.lease);
   // With two writers, one batch gathers and travels while the other commits.
   const auto end = co_await WhenAny(lease_->Keep(), Reconcile(),
-                                    journal_->Write(), journal_->Write());
+                                    batcher_->Write(), batcher_->Write());
   for (auto& [name, kind] : kinds_) kind.Abandon();
-  journal_.reset();
+  batcher_.reset();
   if (end.index() != 0) co_return absl::OkStatus();
   co_return WithContext(std::get<0>(end), "its lease has lapsed");
 }
@@ -111,7 +111,7 @@ Task<> Coordinator::Reconcile() {
   while (true) {
     changed_.Reset();
     std::vector<StoreOperation> writes;
-    if (ClaimOf(roster_->nodes, self.lease) == 0) {
+    if (ClaimOf(view_->nodes, self.lease) == 0) {
       writes.push_back(Claim(keys_.Node(self.lease), self));
     } else {
       joiner_.Reply();
@@ -119,20 +119,19 @@ Task<> Coordinator::Reconcile() {
     bool released = true;
     bool draining = false;
     for (auto& [name, kind] : kinds_) {
-      kind.Plan(*roster_, self, writes);
+      kind.Plan(*view_, self, writes);
       released = released && kind.released();
       draining = draining || kind.draining();
     }
     if (leaving_ && released) co_return;
-    // The roster shows what came of them, and the next plan repeats the rest.
+    // The view shows what came of them, and the next plan repeats the rest.
     for (size_t next = 0; next < writes.size(); next += Store::kMaxOperations) {
       const size_t end = std::min(writes.size(), next + Store::kMaxOperations);
       const auto outcomes = co_await store_->Commit(
           {writes.begin() + next, writes.begin() + end});
       if (outcomes.ok()) continue;
-      Log(Severity::kWarning,
-          absl::StrCat("cannot update the cluster's roster: ",
-                       outcomes.status().message()));
+      Log(Severity::kWarning, absl::StrCat("cannot update the cluster's view: ",
+                                           outcomes.status().message()));
       break;
     }
     if (writes.empty() && !draining) {
@@ -160,18 +159,18 @@ void Coordinator::SetTrouble(const absl::Status& cause) {
         was_well ? std::string(trouble_.message())
                  : absl::StrCat("node ", address, " is in the cluster"));
   }
-  if (trouble_ != roster_->status()) Publish(*roster_);
+  if (trouble_ != view_->status()) Publish(*view_);
 }
 
-void Coordinator::Publish(Roster roster) {
-  roster.trouble = std::string(trouble_.message());
-  const SharedRoster old =
-      std::exchange(roster_, std::make_shared<Roster>(std::move(roster)));
-  cluster_->Publish(roster_);
+void Coordinator::Publish(ClusterView view) {
+  view.trouble = std::string(trouble_.message());
+  const SharedView old =
+      std::exchange(view_, std::make_shared<ClusterView>(std::move(view)));
+  cluster_->Publish(view_);
   changed_.Set();
   for (auto& follower : std::exchange(followers_, {})) follower.Reply();
   std::erase_if(subscribers_, [](AnyRef actor) { return !actor.alive(); });
-  const MembersChanged members = {roster_->Members()};
+  const MembersChanged members = {view_->Members()};
   if (members.addresses == old->Members()) return;
   for (const auto& subscriber : subscribers_) subscriber.Send(members);
 }
@@ -179,7 +178,7 @@ void Coordinator::Publish(Roster roster) {
 void Coordinator::On(KeyedMail mail) {
   // The process may have been frozen since the loop last read the clock.
   loop().RefreshNow();
-  if (!journal_ || !lease_->valid() ||
+  if (!batcher_ || !lease_->valid() ||
       mail.lease != static_cast<uint64_t>(lease_->id())) {
     return;
   }
@@ -189,8 +188,8 @@ void Coordinator::On(KeyedMail mail) {
 }
 
 void Coordinator::On(AccessState access, Responder<StoreEntry> responder) {
-  if (!journal_) return;
-  journal_->Submit(std::move(access.operation),
+  if (!batcher_) return;
+  batcher_->Submit(std::move(access.operation),
                    [responder = std::move(responder)](
                        absl::StatusOr<StoreEntry> entry) mutable {
                      responder.Reply(std::move(entry));
@@ -225,8 +224,8 @@ absl::Status Coordinator::On(HostKind host) {
   return absl::OkStatus();
 }
 
-void Coordinator::On(const AwaitRoster& request, Responder<void> responder) {
-  if (request.known != roster_) return responder.Reply();
+void Coordinator::On(const AwaitNewView& request, Responder<void> responder) {
+  if (request.known != view_) return responder.Reply();
   followers_.push_back(std::move(responder));
 }
 
@@ -237,7 +236,7 @@ std::vector<AnyRef> Coordinator::On(const ListShards& request) const {
 
 void Coordinator::On(AddSubscriber request) {
   subscribers_.push_back(request.subscriber);
-  request.subscriber.Send({roster_->Members()});
+  request.subscriber.Send({view_->Members()});
 }
 
 }  // namespace pinwheel::internal::inline cluster

@@ -1,4 +1,4 @@
-// A node's actor in the cluster. It holds the lease, follows the roster, claims
+// A node's actor in the cluster. It holds the lease, follows the view, claims
 // and hands over shards, admits their mail, and writes their state. It is the
 // parent of the shards and of the routers, and leaves the cluster as it drains.
 
@@ -19,18 +19,18 @@
 #include "pinwheel/actors/event.h"
 #include "pinwheel/actors/patterns/keyed.h"
 #include "pinwheel/net/cluster/cluster_options.h"
+#include "pinwheel/net/cluster/internal/cluster_view.h"
 #include "pinwheel/net/cluster/internal/hosted_kind.h"
-#include "pinwheel/net/cluster/internal/journal.h"
 #include "pinwheel/net/cluster/internal/lease.h"
 #include "pinwheel/net/cluster/internal/node_state.h"
-#include "pinwheel/net/cluster/internal/roster.h"
+#include "pinwheel/net/cluster/internal/write_batcher.h"
 #include "pinwheel/net/cluster/ownership.h"
 
 namespace pinwheel::internal::inline cluster {
 
 class Coordinator;
 
-using SharedRoster = std::shared_ptr<const Roster>;
+using SharedView = std::shared_ptr<const ClusterView>;
 
 // What any thread may know of a node's part in the cluster.
 class ClusterState {
@@ -38,19 +38,17 @@ class ClusterState {
   ClusterState(std::shared_ptr<NodeState> node, ClusterOptions options)
       : node(std::move(node)), options(std::move(options)) {}
 
-  SharedRoster roster() const;
-  bool IsLatest(const SharedRoster& roster) const {
-    return roster.get() == latest_;
-  }
-  void Publish(SharedRoster roster);
+  SharedView view() const;
+  bool IsLatest(const SharedView& view) const { return view.get() == latest_; }
+  void Publish(SharedView view);
 
   const std::shared_ptr<NodeState> node;
   const ClusterOptions options;
 
  private:
   mutable std::mutex mutex_;
-  SharedRoster roster_ = std::make_shared<Roster>();
-  std::atomic<const Roster*> latest_ = roster_.get();
+  SharedView view_ = std::make_shared<ClusterView>();
+  std::atomic<const ClusterView*> latest_ = view_.get();
 };
 
 struct AwaitJoined {
@@ -66,10 +64,10 @@ struct AddChild {
   using Reply = AnyRef;
   std::function<AnyRef(Coordinator&)> spawn;
 };
-// Answered once the roster is another than `known`.
-struct AwaitRoster {
+// Answered once the view is another than `known`.
+struct AwaitNewView {
   using Reply = void;
-  SharedRoster known;
+  SharedView known;
 };
 struct ListShards {
   using Reply = std::vector<AnyRef>;
@@ -81,7 +79,7 @@ struct AddSubscriber {
 
 struct CoordinatorProtocol
     : Protocol<KeyedMail, AccessState, AwaitJoined, HostKind, AddChild,
-               AwaitRoster, ListShards, AddSubscriber> {};
+               AwaitNewView, ListShards, AddSubscriber> {};
 
 class Coordinator final : public Actor<CoordinatorProtocol> {
  public:
@@ -96,7 +94,7 @@ class Coordinator final : public Actor<CoordinatorProtocol> {
   void On(AwaitJoined request, Responder<void> responder);
   absl::Status On(HostKind host);
   AnyRef On(const AddChild& child) { return child.spawn(*this); }
-  void On(const AwaitRoster& request, Responder<void> responder);
+  void On(const AwaitNewView& request, Responder<void> responder);
   std::vector<AnyRef> On(const ListShards& request) const;
   void On(AddSubscriber request);
 
@@ -109,7 +107,7 @@ class Coordinator final : public Actor<CoordinatorProtocol> {
   Task<> Reconcile();
   Task<> Revoke();
   void SetTrouble(const absl::Status& cause);
-  void Publish(Roster roster);
+  void Publish(ClusterView view);
 
   const std::shared_ptr<ClusterState> cluster_;
   const ClusterOptions& options_;
@@ -117,10 +115,10 @@ class Coordinator final : public Actor<CoordinatorProtocol> {
   std::unique_ptr<Store> store_;
   std::optional<Lease> lease_;
   // It lasts as long as one lease.
-  std::optional<Journal> journal_;
+  std::optional<WriteBatcher> batcher_;
   std::map<std::string, HostedKind> kinds_;
 
-  SharedRoster roster_;
+  SharedView view_;
   absl::Status trouble_;
   // Set by anything that may call for a new plan.
   Event changed_;

@@ -17,9 +17,9 @@ HostedKind::HostedKind(std::string name, KeyLayout keys,
       launch_(std::move(launch)),
       shards_(options.shards) {}
 
-void HostedKind::Plan(const Roster& roster, const Claimant& self,
+void HostedKind::Plan(const ClusterView& view, const Claimant& self,
                       std::vector<StoreOperation>& writes) {
-  const Roster::Kind& kind = roster.Of(name_);
+  const ClusterView::Kind& kind = view.Of(name_);
   const Revision hosting = ClaimOf(kind.hosts, self.lease);
   if (hosting == 0 && !leaving_) {
     writes.push_back(Claim(keys_.Host(name_, self.lease), self));
@@ -32,13 +32,13 @@ void HostedKind::Plan(const Roster& roster, const Claimant& self,
     const Claimant& owner = kind.Owner(number);
     const bool ours = owner.lease == self.lease;
     if (ours) Adopt(shard, owner.since);
-    if (roster.revision >= shard.token && owner.since != shard.token) {
+    if (view.revision >= shard.token && owner.since != shard.token) {
       Release(shard);
     }
-    // A token may be known from a message before it is from the roster.
+    // A token may be known from a message before it is from the view.
     const bool wanted = !leaving_ && kind.Choose(number) == self.lease;
     if (leaving_ || shard.phase == kDraining ||
-        (!wanted && roster.revision >= shard.token)) {
+        (!wanted && view.revision >= shard.token)) {
       HandOver(number);
     }
     if (shard.phase != kReleased) continue;

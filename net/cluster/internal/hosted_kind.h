@@ -14,7 +14,7 @@
 
 #include "pinwheel/actors/ref.h"
 #include "pinwheel/net/cluster/cluster_options.h"
-#include "pinwheel/net/cluster/internal/roster.h"
+#include "pinwheel/net/cluster/internal/cluster_view.h"
 
 namespace pinwheel::internal::inline cluster {
 
@@ -26,9 +26,9 @@ class HostedKind {
   HostedKind(std::string name, KeyLayout keys, const ClusterOptions& options,
              Launch launch);
 
-  // Acts on the roster, and adds the writes that would make it as it should be.
-  // They are harmless if the roster is out of date, or if they arrive late.
-  void Plan(const Roster& roster, const Claimant& self,
+  // Acts on the view, and adds the writes that would make it as it should be.
+  // They are harmless if the view is out of date, or if they arrive late.
+  void Plan(const ClusterView& view, const Claimant& self,
             std::vector<StoreOperation>& writes);
 
   // Where to deliver a message that came under the node's current lease. None

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "pinwheel/actors/internal/pressure.h"
 #include "pinwheel/loop/log.h"
+#include "pinwheel/loop/pool_allocator.h"
 #include "pinwheel/loop/timeout.h"
 
 namespace pinwheel::internal::inline cluster {
@@ -22,8 +23,8 @@ constexpr size_t kMaxUnsentReplies = size_t{256} << 20;
 }  // namespace
 
 // Waits for a local actor's reply, and writes it. It owns itself.
-class Inbound::Answer final : public ListNode,
-                              public mailbox::Pooled,
+class Inbound::Answer final : public IntrusiveNode,
+                              public PoolAllocated,
                               PendingReply {
  public:
   static ReplyTo Await(Inbound& link, uint64_t call, const Intake& intake) {
@@ -109,16 +110,17 @@ Inbound::Inbound(std::shared_ptr<NodeState> node, Socket socket)
   stream_.Open(std::move(socket), options);
   peer_ = stream_.peer_address().ToString();
   After(node_->options.silence_timeout, [this] {
-    if (lane_ == nullptr) Reject(absl::DeadlineExceededError("no greeting"));
+    if (sequence_ == nullptr)
+      Reject(absl::DeadlineExceededError("no greeting"));
   });
 }
 
 Inbound::~Inbound() {
   while (const Answer* answer = answers_.PopFront()) delete answer;
-  if (lane_ == nullptr) return;
-  node_->lanes.With([&](auto& lanes) {
-    lane_ = nullptr;
-    if (lanes[lane_name_].expired()) lanes.erase(lane_name_);
+  if (sequence_ == nullptr) return;
+  node_->sequences.With([&](auto& sequences) {
+    sequence_ = nullptr;
+    if (sequences[sequence_name_].expired()) sequences.erase(sequence_name_);
   });
 }
 
@@ -147,15 +149,15 @@ size_t Inbound::OnData(std::string_view bytes) {
 }
 
 void Inbound::OnClosed(const absl::Status& status) {
-  if (!status.ok() && lane_ == nullptr) Reject(status);
+  if (!status.ok() && sequence_ == nullptr) Reject(status);
   Stop();
 }
 
 size_t Inbound::Read(std::string_view bytes) {
   std::unique_lock<std::mutex> turn;
-  if (lane_ != nullptr) {
-    turn = std::unique_lock(lane_->mutex);
-    if (lane_->newest != number_) {
+  if (sequence_ != nullptr) {
+    turn = std::unique_lock(sequence_->mutex);
+    if (sequence_->newest != number_) {
       Reject(absl::AbortedError("a newer link has replaced it"));
     }
   }
@@ -176,7 +178,7 @@ size_t Inbound::Read(std::string_view bytes) {
     frame.call != 0 ? WriteOutcome(frame.call, served)
                     : ReportLost(frame.type, WithContext(served, peer_));
   }
-  // The lane's next link may be on another loop.
+  // The sequence's next link may be on another loop.
   EventLoop::PublishMail();
   return taken;
 }
@@ -184,15 +186,16 @@ size_t Inbound::Read(std::string_view bytes) {
 absl::Status Inbound::Greet(const WireFrame& hello) {
   absl::Status valid = CheckHello(hello, node_->options.cluster);
   if (!valid.ok()) return valid;
-  lane_name_ = hello.body;
+  sequence_name_ = hello.body;
   number_ = hello.call;
-  node_->lanes.With([&](auto& lanes) {
-    std::weak_ptr<Lane>& known = lanes[lane_name_];
-    lane_ = known.lock();
-    if (lane_ == nullptr) known = lane_ = std::make_shared<Lane>();
+  node_->sequences.With([&](auto& sequences) {
+    std::weak_ptr<LinkSequence>& known = sequences[sequence_name_];
+    sequence_ = known.lock();
+    if (sequence_ == nullptr)
+      known = sequence_ = std::make_shared<LinkSequence>();
   });
-  const std::lock_guard lock(lane_->mutex);
-  lane_->newest = std::max(lane_->newest, number_);
+  const std::lock_guard lock(sequence_->mutex);
+  sequence_->newest = std::max(sequence_->newest, number_);
   Write(HelloFrame(node_->options.cluster));
   const Duration silence = std::chrono::milliseconds(hello.timeout_ms);
   Every(std::max(silence / 4, kShortestHeartbeat), [this] {

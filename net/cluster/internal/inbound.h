@@ -53,8 +53,8 @@ class Inbound final : public Actor<>, StreamHandler {
   FrameEncoder encoder_;
   FrameDecoder decoder_;
   // Null until the hello.
-  std::shared_ptr<Lane> lane_;
-  std::string lane_name_;
+  std::shared_ptr<LinkSequence> sequence_;
+  std::string sequence_name_;
   uint64_t number_ = 0;
   bool discarding_ = false;
 
@@ -62,7 +62,7 @@ class Inbound final : public Actor<>, StreamHandler {
   ActorId target_ = 0;
   Intakes intakes_;
 
-  List<Answer> answers_;
+  IntrusiveList<Answer> answers_;
   Event answered_;
   std::map<uint64_t, std::unique_ptr<Credit>> credits_;
   std::map<uint64_t, std::unique_ptr<RemoteWatch>> watches_;

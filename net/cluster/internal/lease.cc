@@ -2,7 +2,7 @@
 
 #include "pinwheel/loop/sleep.h"
 #include "pinwheel/loop/when.h"
-#include "pinwheel/net/cluster/internal/journal.h"
+#include "pinwheel/net/cluster/internal/write_batcher.h"
 
 namespace pinwheel::internal::inline cluster {
 

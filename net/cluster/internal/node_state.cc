@@ -69,10 +69,10 @@ void KeyedMail::DeliverTo(ActorId shard) {
   if (!sent.ok()) SendStatus(reply_to, std::move(sent));
 }
 
-NodeState::Post* NodeState::PostHere() {
+NodeState::LoopEntry* NodeState::CurrentLoop() {
   const auto found =
-      std::ranges::find(posts, EventLoop::Current(), &Post::loop);
-  return found == posts.end() ? nullptr : &*found;
+      std::ranges::find(loops, EventLoop::Current(), &LoopEntry::loop);
+  return found == loops.end() ? nullptr : &*found;
 }
 
 absl::Status CheckSimpleName(const char* what, std::string_view name) {

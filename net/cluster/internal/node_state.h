@@ -21,7 +21,7 @@
 
 namespace pinwheel::internal::inline cluster {
 
-class Switchboard;
+class ConnectionManager;
 
 // An actor in one run of one node.
 struct Location {
@@ -67,7 +67,7 @@ struct KeyedEntrance {
 
 // The links from one loop of one peer. Only the newest may deliver, so that
 // what is left in an old one cannot arrive after what was sent later.
-struct Lane {
+struct LinkSequence {
   std::mutex mutex;
   uint64_t newest = 0;
 };
@@ -106,29 +106,29 @@ class SharedMap {
 };
 
 struct NodeState {
-  struct Post {
+  struct LoopEntry {
     EventLoop* loop = nullptr;
     AnyRef ref;
     // Belongs to that loop. Null unless the actor is running.
-    Switchboard* switchboard = nullptr;
+    ConnectionManager* manager = nullptr;
   };
 
   // The calling thread's, or null if that is none of the node's loops.
-  Post* PostHere();
+  LoopEntry* CurrentLoop();
 
   // These do not change once the node has started.
   NodeOptions options;
   uint64_t incarnation = 0;
   std::optional<TlsContext> server_tls;
   std::optional<TlsContext> client_tls;
-  std::vector<Post> posts;
+  std::vector<LoopEntry> loops;
 
   SharedMap<ActorId, Intakes> exports;
   SharedMap<std::string, AnyRef> names;
   // What each stand-in for a remote actor stands for.
   SharedMap<ActorId, Location> proxies;
   SharedMap<std::string, KeyedEntrance> kinds;
-  SharedMap<std::string, std::weak_ptr<Lane>> lanes;
+  SharedMap<std::string, std::weak_ptr<LinkSequence>> sequences;
 };
 
 // For the name of a cluster or of a kind, which becomes part of a store's key.

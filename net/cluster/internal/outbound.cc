@@ -17,14 +17,14 @@ Outbound::Outbound(std::shared_ptr<NodeState> node, std::string address,
       dialer_(EventLoop::Here()),
       stream_(std::make_unique<Stream>(EventLoop::Here(),
                                        static_cast<StreamHandler*>(this))) {
-  const std::string lane = absl::StrCat(absl::Hex(node_->incarnation), "/",
-                                        loop_number, "/", address_);
+  const std::string sequence = absl::StrCat(absl::Hex(node_->incarnation), "/",
+                                            loop_number, "/", address_);
   WireFrame hello = HelloFrame(node_->options.cluster);
   hello.timeout_ms = std::min<int64_t>(
       node_->options.silence_timeout / std::chrono::milliseconds(1),
       UINT32_MAX);
   hello.call = number;
-  hello.body = lane;
+  hello.body = sequence;
   absl::Status status = Send(hello);
   stream_->Write(std::exchange(held_, {}));
   status.Update(Dial());

@@ -10,8 +10,9 @@
 #include <string_view>
 
 #include "absl/functional/any_invocable.h"
-#include "pinwheel/loop/internal/handle_table.h"
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
+#include "pinwheel/loop/handle_table.h"
+#include "pinwheel/loop/pool_allocator.h"
 #include "pinwheel/net/cluster/internal/node_state.h"
 #include "pinwheel/net/cluster/internal/wire.h"
 #include "pinwheel/net/dialer.h"
@@ -51,7 +52,7 @@ class Outbound final : StreamHandler,
   Task<> Settled();
 
  private:
-  struct PendingCall : mailbox::Pooled {
+  struct PendingCall : PoolAllocated {
     OnAnswer on_answer;
     uint64_t number = 0;
   };
@@ -76,7 +77,7 @@ class Outbound final : StreamHandler,
   std::string held_;
   HandleTable<PendingCall> calls_;
   absl::Status failure_;
-  Signal changed_;
+  ChangeSignal changed_;
 };
 
 }  // namespace pinwheel::internal::inline cluster

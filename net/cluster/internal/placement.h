@@ -32,7 +32,7 @@ constexpr uint32_t ShardOf(std::string_view key, uint32_t shards) {
 // Rendezvous hashing: a shard goes to the node that bids most for it, so a join
 // or a leave moves no shard between two other nodes. `node` is the StableHash
 // of its address.
-constexpr uint64_t Bid(uint64_t node, uint32_t shard) {
+constexpr uint64_t Score(uint64_t node, uint32_t shard) {
   return MixBits(node + MixBits(shard));
 }
 

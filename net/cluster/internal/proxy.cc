@@ -44,15 +44,15 @@ void ProxyBase::Transmit(const Outgoing& outgoing) {
   } else if (const absl::Status sent = target_.link->Send(frame); !sent.ok()) {
     ReportLost(outgoing.type, sent);
   }
-  stretch_ += Budget::CostOf(outgoing.proto->GetCachedSize());
-  if (stretch_ >= Budget::kStretch) {
-    budget_->SpendUntilCredited(std::exchange(stretch_, 0), *target_.link,
+  stretch_ += SendWindow::CostOf(outgoing.proto->GetCachedSize());
+  if (stretch_ >= SendWindow::kStretch) {
+    window_->SpendUntilCredited(std::exchange(stretch_, 0), *target_.link,
                                 Frame(FrameKind::kCredit));
   }
-  if (target_.link->ready() && !budget_->exhausted()) return;
+  if (target_.link->ready() && !window_->exhausted()) return;
   PerformCallable([this]() -> Task<> {
     co_await target_.link->Settled();
-    co_await budget_->Recovered();
+    co_await window_->Recovered();
   });
 }
 

@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "pinwheel/actors/actor.h"
-#include "pinwheel/net/cluster/internal/budget.h"
 #include "pinwheel/net/cluster/internal/marshal.h"
 #include "pinwheel/net/cluster/internal/outbound.h"
+#include "pinwheel/net/cluster/internal/send_window.h"
 
 namespace pinwheel::internal::inline cluster {
 
@@ -38,7 +38,7 @@ class ProxyBase : public ActorBase {
 
   const ProxyTarget target_;
   uint64_t watch_ = 0;
-  const std::shared_ptr<Budget> budget_ = std::make_shared<Budget>();
+  const std::shared_ptr<SendWindow> window_ = std::make_shared<SendWindow>();
   size_t stretch_ = 0;
 };
 

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/message_lite.h"
-#include "pinwheel/net/cluster/internal/big_endian.h"
+#include "pinwheel/net/byte_order.h"
 #include "pinwheel/net/cluster/internal/wire.h"
 
 namespace pinwheel::internal::inline cluster {
@@ -27,9 +27,9 @@ absl::StatusOr<std::string> EncodeRecord(
   }
   std::string record(kHeaderBytes, '\0');
   char* at = record.data() + kMagic.copy(record.data(), kMagic.size());
-  PutNumber(at, kVersion);
-  PutNumber<uint64_t>(at, token);
-  PutNumber<uint16_t>(at, type.size());
+  PutBigEndian(at, kVersion);
+  PutBigEndian<uint64_t>(at, token);
+  PutBigEndian<uint16_t>(at, type.size());
   record += type;
   const size_t start = record.size();
   // Protobuf writes what it then refuses to read, which would lose the key.
@@ -49,7 +49,7 @@ absl::Status DecodeRecord(std::string_view record,
     return absl::DataLossError("the stored value is not a Pinwheel record");
   }
   const char* at = record.data() + kMagic.size();
-  if (const int version = TakeNumber<uint8_t>(at); version != kVersion) {
+  if (const int version = TakeBigEndian<uint8_t>(at); version != kVersion) {
     return absl::FailedPreconditionError(
         absl::StrCat("the stored record has format ", version,
                      ", and this node reads format ", int{kVersion}));
@@ -57,7 +57,7 @@ absl::Status DecodeRecord(std::string_view record,
   absl::Status damaged = absl::DataLossError("the stored record is damaged");
   if (record.size() < kHeaderBytes) return damaged;
   at += sizeof(uint64_t);
-  const size_t type_size = TakeNumber<uint16_t>(at);
+  const size_t type_size = TakeBigEndian<uint16_t>(at);
   record.remove_prefix(kHeaderBytes);
   if (record.size() < type_size) return damaged;
   if (const std::string_view type = record.substr(0, type_size);

@@ -7,7 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/message_lite.h"
-#include "pinwheel/net/cluster/internal/big_endian.h"
+#include "pinwheel/net/byte_order.h"
 
 namespace pinwheel::internal::inline cluster {
 namespace {
@@ -22,13 +22,13 @@ constexpr size_t kMaxErrorBytes = 2048;
 bool ParseFrame(std::string_view bytes, WireFrame& frame) {
   if (bytes.size() < kHeaderBytes) return false;
   const char* at = bytes.data();
-  frame.kind = static_cast<FrameKind>(TakeNumber<uint8_t>(at));
-  const size_t type_size = TakeNumber<uint8_t>(at);
-  const size_t key_size = TakeNumber<uint16_t>(at);
-  frame.timeout_ms = TakeNumber<uint32_t>(at);
-  frame.incarnation = TakeNumber<uint64_t>(at);
-  frame.target = TakeNumber<uint64_t>(at);
-  frame.call = TakeNumber<uint64_t>(at);
+  frame.kind = static_cast<FrameKind>(TakeBigEndian<uint8_t>(at));
+  const size_t type_size = TakeBigEndian<uint8_t>(at);
+  const size_t key_size = TakeBigEndian<uint16_t>(at);
+  frame.timeout_ms = TakeBigEndian<uint32_t>(at);
+  frame.incarnation = TakeBigEndian<uint64_t>(at);
+  frame.target = TakeBigEndian<uint64_t>(at);
+  frame.call = TakeBigEndian<uint64_t>(at);
   if (kHeaderBytes + type_size + key_size > bytes.size()) return false;
   frame.type = {at, type_size};
   frame.key = {at + type_size, key_size};
@@ -73,14 +73,14 @@ absl::Status FrameEncoder::Encode(const WireFrame& frame,
     std::string(total, '\0').swap(buffer_);
   }
   char* at = buffer_.data();
-  PutNumber<uint32_t>(at, size);
-  PutNumber(at, static_cast<uint8_t>(frame.kind));
-  PutNumber<uint8_t>(at, frame.type.size());
-  PutNumber<uint16_t>(at, frame.key.size());
-  PutNumber(at, frame.timeout_ms);
-  PutNumber(at, frame.incarnation);
-  PutNumber(at, frame.target);
-  PutNumber(at, frame.call);
+  PutBigEndian<uint32_t>(at, size);
+  PutBigEndian(at, static_cast<uint8_t>(frame.kind));
+  PutBigEndian<uint8_t>(at, frame.type.size());
+  PutBigEndian<uint16_t>(at, frame.key.size());
+  PutBigEndian(at, frame.timeout_ms);
+  PutBigEndian(at, frame.incarnation);
+  PutBigEndian(at, frame.target);
+  PutBigEndian(at, frame.call);
   at = std::copy(frame.type.begin(), frame.type.end(), at);
   at = std::copy(frame.key.begin(), frame.key.end(), at);
   if (frame.message != nullptr) {

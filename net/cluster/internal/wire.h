@@ -28,7 +28,8 @@ inline constexpr size_t kMaxHelloBytes = 4096;
 enum class FrameKind : uint8_t {
   // The first frame each way. `type` is the magic, `target` the version and
   // `key` the cluster's name. From the dialler, `timeout_ms` is the silence
-  // that it will bear, `body` names the lane (a series of links whose frames
+  // that it will bear, `body` names the sequence (a series of links whose
+  // frames
   // keep one order), and `call` numbers the link in that series.
   kHello = 1,
   kMessage = 2,

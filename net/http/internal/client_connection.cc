@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "pinwheel/loop/blocking.h"
-#include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/log.h"
+#include "pinwheel/loop/trace/span.h"
 #include "pinwheel/net/dns.h"
 #include "pinwheel/net/http/internal/traceparent.h"
 
@@ -85,7 +85,10 @@ Task<absl::StatusOr<HttpResponse>> ClientConnection::Send(
     const Url& url, const HttpRequest& request, TimePoint deadline) {
   deadline_ = deadline;
   if (request.stream) {
-    StartUpload(Write(url, request), request.stream);
+    upload_.Start([this, writer = Write(url, request),
+                   pieces = request.stream]() mutable {
+      return Upload(std::move(writer), std::move(pieces));
+    });
   } else {
     Write(url, request);
     StartAt(deadline);
@@ -132,7 +135,7 @@ HttpWriter ClientConnection::Write(const Url& url, const HttpRequest& request) {
   writer.Append(" HTTP/1.1\r\n");
   AppendDefault(writer, headers, "Host", url.authority);
   AppendDefault(writer, headers, "User-Agent", "Pinwheel");
-  if (const TraceContext* trace = LoopInternals(loop()).activity().trace) {
+  if (const std::optional<TraceContext> trace = CurrentTrace()) {
     AppendDefault(writer, headers, "traceparent", FormatTraceparent(*trace));
   }
   writer.AppendFields(headers);
@@ -154,16 +157,7 @@ HttpWriter ClientConnection::Write(const Url& url, const HttpRequest& request) {
   return writer;
 }
 
-// A response can outlive the actor that asked for it, so no actor owns the job.
-void ClientConnection::StartUpload(HttpWriter writer, BodyStream pieces) {
-  Activity& activity = LoopInternals(loop()).activity();
-  JobState ownerless;
-  if (activity.trace != nullptr) ownerless.trace = *activity.trace;
-  const JobScope scope(activity, &ownerless);
-  Upload(std::move(writer), std::move(pieces)).Start(upload_, activity);
-}
-
-Job ClientConnection::Upload(HttpWriter writer, BodyStream pieces) {
+Task<> ClientConnection::Upload(HttpWriter writer, BodyStream pieces) {
   const TimePoint began = loop().Now();
   absl::Status written;
   try {

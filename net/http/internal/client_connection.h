@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "pinwheel/loop/internal/job.h"
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
 #include "pinwheel/loop/task.h"
+#include "pinwheel/loop/task_group.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/http/client.h"
 #include "pinwheel/net/http/internal/parser.h"
@@ -27,7 +27,6 @@ class ClientConnection final : TimerBase {
       const Url& url, const HttpClientOptions& options, TimePoint deadline);
 
   explicit ClientConnection(const HttpClientOptions& options);
-  ~ClientConnection() { Job::CancelAll(upload_); }
 
   // Sends a request, and gives its response without the body. The connection is
   // aborted at `deadline` unless CancelDeadline comes first. A streamed request
@@ -53,8 +52,7 @@ class ClientConnection final : TimerBase {
  private:
   // Writes all but the request's stream.
   HttpWriter Write(const Url& url, const HttpRequest& request);
-  void StartUpload(HttpWriter writer, BodyStream pieces);
-  Job Upload(HttpWriter writer, BodyStream pieces);
+  Task<> Upload(HttpWriter writer, BodyStream pieces);
   void OnTimer() override;
 
   std::unique_ptr<Stream> stream_;
@@ -64,11 +62,12 @@ class ClientConnection final : TimerBase {
   bool succeeded_ = false;
   std::optional<TimePoint> deadline_;
 
-  // It holds a job while a streamed request is being sent.
-  List<JobState> upload_;
-  // The failure of that request's source.
+  // Why the source of a streamed request failed.
   absl::Status upload_error_;
-  Signal uploaded_;
+  ChangeSignal uploaded_;
+  // Sends a streamed request. A response can outlive the actor that asked for
+  // it, so no actor owns that task. It is last so that it is cancelled first.
+  TaskGroup upload_;
 };
 
 // Whether a request can be sent as it stands.

@@ -91,7 +91,7 @@ void AppendStatusLine(int status, HttpWriter& writer) {
 
 }  // namespace
 
-HttpFault Exchange::Begin(const HttpHead& head, const HttpSite& site) {
+HttpFault Exchange::Begin(const HttpHead& head, const ServerConfig& config) {
   is_head = head.method == "HEAD";
   is_1_1 = head.is_1_1;
   keep_alive = head.keep_alive;
@@ -117,8 +117,8 @@ HttpFault Exchange::Begin(const HttpHead& head, const HttpSite& site) {
   }
   if (!head.traceparent.empty()) trace = ParseTraceparent(head.traceparent);
 
-  route = site.routes.Find(request);
-  max_body_bytes = site.options.max_body_bytes;
+  route = config.routes.Find(request);
+  max_body_bytes = config.options.max_body_bytes;
   if (route != nullptr) {
     max_body_bytes = route->options.max_body_bytes.value_or(
         route->options.stream_body ? SIZE_MAX : max_body_bytes);

@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "absl/status/status.h"
-#include "pinwheel/loop/internal/activity.h"
-#include "pinwheel/mailbox/pool.h"
+#include "pinwheel/loop/pool_allocator.h"
+#include "pinwheel/loop/trace_context.h"
 #include "pinwheel/net/http/internal/parser.h"
 #include "pinwheel/net/http/internal/writer.h"
 #include "pinwheel/net/http/message.h"
@@ -22,7 +22,7 @@ inline constexpr HttpFault kBodyTooLarge = {413, "the body is too large"};
 inline constexpr HttpFault kRequestTooSlow = {408, "the request took too long"};
 
 // What every connection of a server shares. It does not change.
-struct HttpSite {
+struct ServerConfig {
   HttpRoutes routes;
   HttpServerOptions options;
 };
@@ -30,10 +30,10 @@ struct HttpSite {
 // Logs a failure that is a handler's or the server's, and not the client's.
 void Report(const Route& route, const absl::Status& failure);
 
-struct Exchange : mailbox::Pooled {
+struct Exchange : PoolAllocated {
   // Fills in everything from a request's head, or gives the reason to refuse
   // it.
-  HttpFault Begin(const HttpHead& head, const HttpSite& site);
+  HttpFault Begin(const HttpHead& head, const ServerConfig& config);
 
   // The response to send for a handler's result. An error, or a response that
   // cannot be sent, gives one that says so.

@@ -6,6 +6,8 @@
 #include <span>
 #include <utility>
 
+#include "pinwheel/net/byte_order.h"
+
 namespace pinwheel::internal::http {
 namespace {
 
@@ -27,12 +29,6 @@ constexpr int kTooBig = 1009;
 size_t LengthBytesFor(uint64_t length) {
   if (length < kLengthInTwoBytes) return 0;
   return length <= UINT16_MAX ? 2 : 8;
-}
-
-uint64_t BigEndian(std::string_view bytes) {
-  uint64_t value = 0;
-  for (const uint8_t byte : bytes) value = (value << 8) | byte;
-  return value;
 }
 
 // Appends `bytes` under the mask, and turns the mask for the bytes that follow.
@@ -98,9 +94,7 @@ std::string EncodeFrame(Opcode opcode, std::string_view payload,
   frame.reserve(2 + length_bytes + (mask ? mask->size() : 0) + payload.size());
   frame += static_cast<char>(kFinalBit | static_cast<uint8_t>(opcode));
   frame += static_cast<char>(mask ? second | kMaskBit : second);
-  for (size_t i = length_bytes; i > 0; --i) {
-    frame += static_cast<char>(uint64_t{payload.size()} >> (8 * (i - 1)));
-  }
+  AppendBigEndian(payload.size(), frame, length_bytes);
   if (mask) {
     frame.append(mask->data(), mask->size());
     AppendMasked(frame, payload, *mask);
@@ -139,7 +133,7 @@ bool FrameDecoder::ReadHeader(std::string_view& input) {
   if (length == kLengthInTwoBytes) length_bytes = 2;
   const size_t mask_bytes = expects_masks_ ? mask_.size() : 0;
   if (input.size() < 2 + length_bytes + mask_bytes) return false;
-  if (length_bytes != 0) length = BigEndian(input.substr(2, length_bytes));
+  if (length_bytes != 0) length = ReadBigEndian(input.substr(2, length_bytes));
   input.copy(mask_.data(), mask_bytes, 2 + length_bytes);
   input.remove_prefix(2 + length_bytes + mask_bytes);
 
@@ -189,7 +183,7 @@ std::optional<FrameDecoder::Unit> FrameDecoder::Check(Unit unit) {
   std::string_view text;
   if (unit.opcode == Opcode::kText) text = unit.payload;
   if (unit.opcode == Opcode::kClose && !unit.payload.empty()) {
-    if (!IsCloseCode(BigEndian(unit.payload.substr(0, 2)))) {
+    if (!IsCloseCode(ReadBigEndian(unit.payload.substr(0, 2)))) {
       fault_ = {kProtocolError, "a close code is not allowed"};
       return std::nullopt;
     }

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "pinwheel/mailbox/pool.h"
+#include "pinwheel/loop/pool_allocator.h"
 #include "pinwheel/net/http/internal/text.h"
 
 // Beast 1.81 asserts, wrongly, that an empty chunked body never arrives with
@@ -51,7 +51,7 @@ HttpFault Translate(const beast::error_code& error) {
 }  // namespace
 
 // Beast's parser is good for one message, and its type depends on the kind.
-class HttpParser::Message : public mailbox::Pooled {
+class HttpParser::Message : public PoolAllocated {
  public:
   virtual ~Message() = default;
 

@@ -4,9 +4,8 @@
 #include <string>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
-#include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/log.h"
+#include "pinwheel/loop/trace/span.h"
 
 namespace pinwheel::internal::http {
 namespace {
@@ -21,16 +20,16 @@ absl::Status CurrentException() {
 }  // namespace
 
 ServerConnection::ServerConnection(EventLoop& loop, Owner& owner,
-                                   std::shared_ptr<const HttpSite> site,
+                                   std::shared_ptr<const ServerConfig> config,
                                    Socket socket)
     : TimerBase(loop),
       owner_(owner),
-      site_(std::move(site)),
+      config_(std::move(config)),
       stream_(std::make_unique<Stream>(loop)),
-      parser_(site_->options.max_head_bytes) {
-  StreamOptions options = site_->options.listen.stream;
+      parser_(config_->options.max_head_bytes) {
+  StreamOptions options = config_->options.listen.stream;
   options.write_timeout =
-      std::min(options.write_timeout, site_->options.write_timeout);
+      std::min(options.write_timeout, config_->options.write_timeout);
   options.pause_when_behind = true;
   stream_->SetHandler(this);
   stream_->Open(std::move(socket), options);
@@ -112,7 +111,7 @@ bool ServerConnection::ReadHead(std::string_view& input) {
   }
   awaited_ = kNothing;
   exchange_ = std::make_unique<Exchange>();
-  if (const HttpFault fault = exchange_->Begin(head, *site_)) {
+  if (const HttpFault fault = exchange_->Begin(head, *config_)) {
     return Refuse(fault);
   }
   exchange_->request.peer = peer_;
@@ -130,7 +129,7 @@ bool ServerConnection::ReadHead(std::string_view& input) {
   if (route != nullptr && route->options.stream_body) {
     upload_ =
         std::make_shared<Upload>(*stream_, parser_, exchange_->max_body_bytes,
-                                 site_->options.body_timeout);
+                                 config_->options.body_timeout);
     exchange_->request.stream =
         BodyStream([upload = upload_] { return upload->Next(); });
   }
@@ -148,13 +147,7 @@ bool ServerConnection::ReadBody(std::string_view& input) {
 }
 
 void ServerConnection::Dispatch() {
-  Activity& activity = LoopInternals(loop()).activity();
-  const std::optional<TraceContext> trace = exchange_->trace;
-  const absl::Cleanup restore = [&activity, outer = activity.trace] {
-    activity.trace = outer;
-  };
-  activity.trace = trace ? &*trace : nullptr;
-
+  const TraceScope trace(exchange_->trace);
   std::optional<HttpResponse> response;
   if (exchange_->route == nullptr || exchange_->route->plain) {
     response = CallPlainHandler();
@@ -173,7 +166,8 @@ void ServerConnection::Dispatch() {
 
 HttpResponse ServerConnection::CallPlainHandler() {
   Exchange& exchange = *exchange_;
-  if (exchange.route == nullptr) return site_->routes.Refuse(exchange.request);
+  if (exchange.route == nullptr)
+    return config_->routes.Refuse(exchange.request);
   try {
     return exchange.Review(exchange.route->plain(std::move(exchange.request)));
   } catch (...) {
@@ -278,7 +272,7 @@ bool ServerConnection::Refuse(const HttpFault& fault) {
 // A busy connection only notes the time, and the timer looks at that.
 void ServerConnection::Await(Awaited what) {
   if (std::exchange(awaited_, what) == what || what == kNothing) return;
-  const HttpServerOptions& options = site_->options;
+  const HttpServerOptions& options = config_->options;
   Duration timeout = options.idle_timeout;
   if (what == kHead) timeout = options.head_timeout;
   if (what == kBody) timeout = options.body_timeout;

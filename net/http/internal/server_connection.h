@@ -38,7 +38,7 @@ class ServerConnection final : StreamHandler, TimerBase {
   };
 
   ServerConnection(EventLoop& loop, Owner& owner,
-                   std::shared_ptr<const HttpSite> site, Socket socket);
+                   std::shared_ptr<const ServerConfig> config, Socket socket);
   ~ServerConnection();
 
   // Takes no further request until Release.
@@ -71,7 +71,7 @@ class ServerConnection final : StreamHandler, TimerBase {
   void Await(Awaited what);
 
   Owner& owner_;
-  std::shared_ptr<const HttpSite> site_;
+  std::shared_ptr<const ServerConfig> config_;
   // Null once another protocol has taken over.
   std::unique_ptr<Stream> stream_;
   std::shared_ptr<const HttpPeer> peer_;

@@ -8,22 +8,9 @@
 #include <string_view>
 
 #include "absl/strings/match.h"
-#include "pinwheel/mailbox/pool.h"
+#include "pinwheel/loop/pool_allocator.h"
 
 namespace pinwheel::internal::http {
-
-template <typename T>
-struct PoolAllocator {
-  using value_type = T;
-
-  T* allocate(size_t count) {
-    return static_cast<T*>(mailbox::Pool::Allocate(count * sizeof(T)));
-  }
-  void deallocate(T* memory, size_t count) {
-    mailbox::Pool::Free(memory, count * sizeof(T));
-  }
-  bool operator==(const PoolAllocator&) const = default;
-};
 
 // For text that every request makes and drops.
 using PooledString =

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "pinwheel/loop/internal/activity.h"
+#include "pinwheel/loop/trace_context.h"
 
 namespace pinwheel::internal::http {
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "openssl/rand.h"
+#include "pinwheel/net/byte_order.h"
 
 namespace pinwheel::internal::http {
 
@@ -82,7 +83,8 @@ void WebSocketLink::Close(int code, std::string_view reason) {
   if (!IsCloseCode(code)) code = 1011;
   reason = reason.substr(0, kMaxControlBytes - 2);
   while (!IsUtf8(reason)) reason.remove_suffix(1);
-  std::string payload = {static_cast<char>(code >> 8), static_cast<char>(code)};
+  std::string payload;
+  AppendBigEndian(code, payload, 2);
   Send(Opcode::kClose, payload.append(reason)).IgnoreError();
   closing_ = true;
   stream_->ResumeReading();
@@ -122,8 +124,7 @@ size_t WebSocketLink::OnData(std::string_view bytes) {
 void WebSocketLink::OnCloseFrame(const std::string& payload) {
   close_code_ = 1005;
   if (!payload.empty()) {
-    close_code_ = (static_cast<uint8_t>(payload[0]) << 8) |
-                  static_cast<uint8_t>(payload[1]);
+    close_code_ = static_cast<int>(ReadBigEndian({payload.data(), 2}));
     close_reason_ = payload.substr(2);
   }
   Send(Opcode::kClose, payload.substr(0, 2)).IgnoreError();

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/http/internal/frames.h"
 #include "pinwheel/net/http/websocket.h"
@@ -59,7 +59,7 @@ class WebSocketLink final : StreamHandler, TimerBase {
   std::unique_ptr<Stream> stream_;
   FrameDecoder decoder_;
   std::optional<WebSocketMessage> unread_;
-  Signal changed_;
+  ChangeSignal changed_;
   // What Receive gives after the last message. It is OK until that is known.
   absl::Status end_;
   std::string protocol_;

@@ -9,7 +9,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "nlohmann/json.hpp"
-#include "pinwheel/loop/metrics/internal/text_format.h"
+#include "pinwheel/loop/metrics/text_format.h"
 
 namespace pinwheel::metrics {
 namespace {
@@ -129,7 +129,7 @@ TEST(TextFormatTest, AnyValueReadsBackExactly) {
   for (int i = 0; i < 2000; ++i) {
     const double value = std::ldexp(static_cast<int64_t>(random()),
                                     static_cast<int>(random() % 200) - 120);
-    ASSERT_EQ(std::stod(internal::FormatValue(value)), value);
+    ASSERT_EQ(std::stod(FormatValue(value)), value);
   }
 }
 
@@ -144,7 +144,7 @@ TEST(TextFormatTest, LabelsKeepValidTextAndRepairTheRest) {
   for (int i = 0; i < 5000; ++i) {
     std::string text(1 + (random() % 4), ' ');
     for (char& byte : text) byte = kBytes[random() % kBytes.size()];
-    const std::string label = internal::FormatLabel("", text);
+    const std::string label = FormatLabel("", text);
     const std::string value = label.substr(2, label.size() - 3);
     ASSERT_TRUE(is_valid(value));
     ASSERT_EQ(value == text, is_valid(text));

@@ -243,8 +243,8 @@ class Processes : public ::testing::Test {
   Host& HomeOf(const std::string& key, const Host* except = nullptr) const {
     return **std::ranges::max_element(hosts_, {}, [&](const auto& host) {
       if (host.get() == except) return uint64_t{0};
-      return internal::Bid(internal::StableHash(host->from_nodes.address()),
-                           internal::ShardOf(key, ClusterOptions().shards));
+      return internal::Score(internal::StableHash(host->from_nodes.address()),
+                             internal::ShardOf(key, ClusterOptions().shards));
     });
   }
 

@@ -102,7 +102,7 @@ TEST(Placement, NeverChanges) {
   // FNV-1a's published value for "a", and SplitMix64's first output from 0.
   EXPECT_EQ(StableHash("a"), MixBits(0xaf63dc4c8601ec8c));
   EXPECT_EQ(MixBits(0x9e3779b97f4a7c15), 0xe220a8397b1dcdaf);
-  EXPECT_EQ(Bid(0x9e3779b97f4a7c15, 0), 0xe220a8397b1dcdaf);
+  EXPECT_EQ(Score(0x9e3779b97f4a7c15, 0), 0xe220a8397b1dcdaf);
 }
 
 TEST(Placement, SpreadsKeysOverShardsAndShardsOverNodes) {
@@ -111,8 +111,8 @@ TEST(Placement, SpreadsKeysOverShardsAndShardsOverNodes) {
   EXPECT_THAT(keys, ::testing::Each(::testing::Gt(900)));
   int first_wins = 0;
   for (uint32_t shard = 0; shard < 1000; ++shard) {
-    first_wins += Bid(StableHash("10.0.0.1:7000"), shard) >
-                  Bid(StableHash("10.0.0.2:7000"), shard);
+    first_wins += Score(StableHash("10.0.0.1:7000"), shard) >
+                  Score(StableHash("10.0.0.2:7000"), shard);
   }
   EXPECT_NEAR(first_wins, 500, 50);
 }

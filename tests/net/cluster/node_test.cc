@@ -14,7 +14,7 @@
 #include "pinwheel/loop/submit.h"
 #include "pinwheel/loop/when.h"
 #include "pinwheel/net/address.h"
-#include "pinwheel/net/cluster/internal/big_endian.h"
+#include "pinwheel/net/byte_order.h"
 #include "pinwheel/tests/net/cluster/support.h"
 #include "pinwheel/tests/net/cluster/test.pb.h"
 #include "pinwheel/tests/net/tls/authority.h"
@@ -270,7 +270,7 @@ class HandPeer {
   WireFrame Receive() {
     input_ = socket_.Read(4);
     const char* length = input_.data();
-    input_ = socket_.Read(internal::TakeNumber<uint32_t>(length));
+    input_ = socket_.Read(TakeBigEndian<uint32_t>(length));
     WireFrame frame;
     EXPECT_TRUE(internal::ParseFrame(input_, frame));
     return frame;

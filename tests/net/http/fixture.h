@@ -14,6 +14,7 @@
 #include "gtest/gtest.h"
 #include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/log.h"
+#include "pinwheel/loop/task_group.h"
 #include "pinwheel/net/http/internal/server_connection.h"
 #include "pinwheel/tests/support/sockets.h"
 
@@ -57,16 +58,14 @@ class HttpFixture : public ::testing::Test {
   class Owner final : public internal::http::ServerConnection::Owner {
    public:
     Owner(HttpFixture& test, Socket socket)
-        : connection(test.loop_, *this, test.site_, std::move(socket)),
+        : connection(test.loop_, *this, test.config_, std::move(socket)),
           test_(test) {}
-    ~Owner() { internal::Job::CancelAll(jobs_); }
 
     void RunHandlers(absl::FunctionRef<void()> handlers) override {
       handlers();
     }
     void StartTask(absl::AnyInvocable<Task<>()> make_task) override {
-      Run(std::move(make_task))
-          .Start(jobs_, LoopInternals(test_.loop_).activity());
+      tasks_.Start(std::move(make_task));
     }
     void OnFinished() override {
       test_.connections_.remove_if(
@@ -76,12 +75,8 @@ class HttpFixture : public ::testing::Test {
     internal::http::ServerConnection connection;
 
    private:
-    static internal::Job Run(absl::AnyInvocable<Task<>()> make_task) {
-      co_await make_task();
-    }
-
     HttpFixture& test_;
-    internal::List<internal::JobState> jobs_;
+    TaskGroup tasks_;
   };
 
   HttpFixture() {
@@ -142,10 +137,10 @@ class HttpFixture : public ::testing::Test {
 
   HandClock clock_;
   HandLoop loop_{clock_};
-  std::shared_ptr<internal::http::HttpSite> site_ =
-      std::make_shared<internal::http::HttpSite>();
-  HttpRoutes& routes_ = site_->routes;
-  HttpServerOptions& options_ = site_->options;
+  std::shared_ptr<internal::http::ServerConfig> config_ =
+      std::make_shared<internal::http::ServerConfig>();
+  HttpRoutes& routes_ = config_->routes;
+  HttpServerOptions& options_ = config_->options;
   std::string log_;
   int accepted_ = 0;
   std::list<Owner> connections_;

@@ -1,17 +1,17 @@
 // The root of a chain of tasks: a coroutine that nothing awaits.
 //
-// A job lives in a list, and leaves it when it ends. To cancel a job is to
+// A fiber lives in a list, and leaves it when it ends. To cancel a fiber is to
 // destroy its frame, which destroys the tasks and awaiters inside it. Its body
 // must catch every exception.
 
-#ifndef PINWHEEL_LOOP_INTERNAL_JOB_H_
-#define PINWHEEL_LOOP_INTERNAL_JOB_H_
+#ifndef PINWHEEL_LOOP_INTERNAL_FIBER_H_
+#define PINWHEEL_LOOP_INTERNAL_FIBER_H_
 
 #include <coroutine>
 #include <exception>
 
 #include "pinwheel/loop/internal/activity.h"
-#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/loop/intrusive_list.h"
 #include "pinwheel/mailbox/pool.h"
 
 #if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
@@ -21,47 +21,47 @@
 
 namespace pinwheel::internal {
 
-class [[nodiscard]] Job {
+class [[nodiscard]] Fiber {
  public:
-  struct promise_type : JobState, mailbox::Pooled {
-    Job get_return_object() { return Job(*this); }
+  struct promise_type : FiberState, mailbox::Pooled {
+    Fiber get_return_object() { return Fiber(*this); }
     std::suspend_always initial_suspend() noexcept { return {}; }
     std::suspend_never final_suspend() noexcept { return {}; }
     void return_void() {}
     void unhandled_exception() { std::terminate(); }
   };
 
-  JobState& state() const { return promise_; }
+  FiberState& state() const { return promise_; }
 
-  // Runs the job up to its first suspension. It inherits the owner, the cause
+  // Runs the fiber up to its first suspension. It inherits the owner, the cause
   // and the trace of the current activity.
-  void Start(List<JobState>& jobs, Activity& activity) {
+  void Start(IntrusiveList<FiberState>& fibers, Activity& activity) {
     promise_.owner = activity.owner.get();
     promise_.cause = activity.cause.get();
     if (activity.trace != nullptr) promise_.trace = *activity.trace;
-    jobs.PushBack(promise_);
-    const JobScope scope(activity, &promise_);
+    fibers.PushBack(promise_);
+    const FiberScope scope(activity, &promise_);
     Handle::from_promise(promise_).resume();
   }
 
-  // The job must not be running.
-  static void Cancel(JobState& job) {
-    Handle::from_promise(static_cast<promise_type&>(job)).destroy();
+  // The fiber must not be running.
+  static void Cancel(FiberState& fiber) {
+    Handle::from_promise(static_cast<promise_type&>(fiber)).destroy();
   }
 
   // Cancels the newest first, since it may refer to an older one's frame.
-  static void CancelAll(List<JobState>& jobs) {
-    while (!jobs.empty()) Cancel(*jobs.back());
+  static void CancelAll(IntrusiveList<FiberState>& fibers) {
+    while (!fibers.empty()) Cancel(*fibers.back());
   }
 
  private:
   using Handle = std::coroutine_handle<promise_type>;
 
-  explicit Job(promise_type& promise) : promise_(promise) {}
+  explicit Fiber(promise_type& promise) : promise_(promise) {}
 
   promise_type& promise_;
 };
 
 }  // namespace pinwheel::internal
 
-#endif  // PINWHEEL_LOOP_INTERNAL_JOB_H_
+#endif  // PINWHEEL_LOOP_INTERNAL_FIBER_H_

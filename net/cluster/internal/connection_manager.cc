@@ -1,29 +1,31 @@
-#include "pinwheel/net/cluster/internal/switchboard.h"
+#include "pinwheel/net/cluster/internal/connection_manager.h"
 
 #include "pinwheel/net/address.h"
 #include "pinwheel/net/cluster/internal/inbound.h"
 
 namespace pinwheel::internal::inline cluster {
 
-Switchboard::Switchboard(std::shared_ptr<NodeState> node, int loop_number,
-                         std::optional<ListeningSocket> socket)
+ConnectionManager::ConnectionManager(std::shared_ptr<NodeState> node,
+                                     int loop_number,
+                                     std::optional<ListeningSocket> socket)
     : node_(std::move(node)), loop_number_(loop_number) {
   SetSupervision({.stop_together = true});
-  node_->posts[loop_number_].switchboard = this;
+  node_->loops[loop_number_].manager = this;
   if (!socket) return;
   acceptor_.emplace(loop(), *std::move(socket), [this](Socket peer) {
     Spawn<Inbound>(SpawnOptions{.loop = kAnyLoop}, node_, std::move(peer));
   });
 }
 
-Switchboard::~Switchboard() {
-  node_->posts[loop_number_].switchboard = nullptr;
+ConnectionManager::~ConnectionManager() {
+  node_->loops[loop_number_].manager = nullptr;
   for (const auto& [address, link] : links_) {
     link->Close(absl::UnavailableError("this node has stopped"));
   }
 }
 
-std::shared_ptr<Outbound> Switchboard::LinkTo(const std::string& address) {
+std::shared_ptr<Outbound> ConnectionManager::LinkTo(
+    const std::string& address) {
   const auto known = links_.find(address);
   if (known != links_.end() && known->second->failure().ok()) {
     return known->second;
@@ -34,7 +36,7 @@ std::shared_ptr<Outbound> Switchboard::LinkTo(const std::string& address) {
              node_, address, loop_number_, ++links_made_);
 }
 
-void Switchboard::On(FindRemote find, Responder<AnyRef> responder) {
+void ConnectionManager::On(FindRemote find, Responder<AnyRef> responder) {
   const absl::StatusOr<Address> address = Address::Parse(find.address);
   if (!address.ok()) return responder.Reply(address.status());
   const std::shared_ptr<Outbound> link = LinkTo(address->ToString());
@@ -49,7 +51,7 @@ void Switchboard::On(FindRemote find, Responder<AnyRef> responder) {
       });
 }
 
-AnyRef Switchboard::On(const ImportRemote& import) {
+AnyRef ConnectionManager::On(const ImportRemote& import) {
   const std::pair key(import.location.ToString(),
                       reinterpret_cast<uintptr_t>(import.make));
   const std::shared_ptr<Outbound> link = LinkTo(import.location.address);
@@ -71,7 +73,7 @@ AnyRef Switchboard::On(const ImportRemote& import) {
   return proxy;
 }
 
-void Switchboard::On(ForgetAtDeath forget) {
+void ConnectionManager::On(ForgetAtDeath forget) {
   const AnyRef actor = forget.actor;
   Watch(actor, [this, forget = std::move(forget)](const absl::Status&) {
     if (!forget.name) return node_->exports.Erase(forget.actor.id());

@@ -1,8 +1,8 @@
 // An envelope in a pooled block of its own, and lists of them. Mail takes this
 // form wherever it leaves the first-in, first-out order of a page.
 
-#ifndef PINWHEEL_MAILBOX_LETTER_H_
-#define PINWHEEL_MAILBOX_LETTER_H_
+#ifndef PINWHEEL_MAILBOX_OWNED_ENVELOPE_H_
+#define PINWHEEL_MAILBOX_OWNED_ENVELOPE_H_
 
 #include <cstdint>
 #include <utility>
@@ -13,37 +13,37 @@
 namespace pinwheel::mailbox {
 
 // Owns one envelope, and drops it unless it is run or moved on.
-class Letter {
+class OwnedEnvelope {
  public:
-  Letter() = default;
-  Letter(Letter&& other) noexcept
+  OwnedEnvelope() = default;
+  OwnedEnvelope(OwnedEnvelope&& other) noexcept
       : node_(std::exchange(other.node_, nullptr)) {}
-  Letter& operator=(Letter other) noexcept {
+  OwnedEnvelope& operator=(OwnedEnvelope other) noexcept {
     std::swap(node_, other.node_);
     return *this;
   }
-  ~Letter() {
+  ~OwnedEnvelope() {
     if (node_ != nullptr) Consume([](Envelope& envelope) { envelope.Drop(); });
   }
 
   template <typename T>
-  static Letter Of(const EnvelopeType& type, uint64_t target, T value) {
-    Letter letter;
+  static OwnedEnvelope Of(const EnvelopeType& type, uint64_t target, T value) {
+    OwnedEnvelope owned;
     Payload<T>::Build(type, target, std::move(value),
-                      [&] { return letter.Allocate(type); });
-    return letter;
+                      [&] { return owned.Allocate(type); });
+    return owned;
   }
 
   template <typename F>
-  static Letter OfTask(F task) {
+  static OwnedEnvelope OfTask(F task) {
     return Of(kTaskType<F>, 0, std::move(task));
   }
 
   // Moves an envelope out of wherever it is.
-  static Letter Take(Envelope& envelope) {
-    Letter letter;
-    envelope.MoveTo(letter.Allocate(*envelope.type));
-    return letter;
+  static OwnedEnvelope Take(Envelope& envelope) {
+    OwnedEnvelope owned;
+    envelope.MoveTo(owned.Allocate(*envelope.type));
+    return owned;
   }
 
   explicit operator bool() const { return node_ != nullptr; }
@@ -71,15 +71,15 @@ class Letter {
   }
 
  private:
-  friend class LetterList;
-  friend class Parcel;
+  friend class EnvelopeList;
+  friend class Batch;
 
   struct Node {
     Node* next;
     Envelope envelope;
   };
 
-  explicit Letter(Node* node) : node_(node) {}
+  explicit OwnedEnvelope(Node* node) : node_(node) {}
   static size_t NodeBytes(const EnvelopeType& type) {
     return sizeof(Node) - sizeof(Envelope) + type.bytes;
   }
@@ -92,33 +92,35 @@ class Letter {
 };
 
 // A queue of letters that takes them at either end.
-class LetterList {
+class EnvelopeList {
  public:
-  LetterList() = default;
-  LetterList(LetterList&& other) noexcept { Prepend(other); }
-  LetterList& operator=(LetterList&&) = delete;
-  ~LetterList() { Clear(); }
+  EnvelopeList() = default;
+  EnvelopeList(EnvelopeList&& other) noexcept { Prepend(other); }
+  EnvelopeList& operator=(EnvelopeList&&) = delete;
+  ~EnvelopeList() { Clear(); }
 
   bool empty() const { return head_ == nullptr; }
   const Envelope& front() const { return head_->envelope; }
 
-  void PushFront(Letter letter) {
-    Letter::Node* node = std::exchange(letter.node_, nullptr);
+  void PushFront(OwnedEnvelope owned) {
+    OwnedEnvelope::Node* node = std::exchange(owned.node_, nullptr);
     if (empty()) tail_ = node;
     node->next = std::exchange(head_, node);
   }
 
-  void PushBack(Letter letter) {
-    Letter::Node* node = std::exchange(letter.node_, nullptr);
+  void PushBack(OwnedEnvelope owned) {
+    OwnedEnvelope::Node* node = std::exchange(owned.node_, nullptr);
     node->next = nullptr;
     (empty() ? head_ : tail_->next) = node;
     tail_ = node;
   }
 
-  Letter PopFront() { return Letter(std::exchange(head_, head_->next)); }
+  OwnedEnvelope PopFront() {
+    return OwnedEnvelope(std::exchange(head_, head_->next));
+  }
 
   // Moves all of `other` to the front of this list.
-  void Prepend(LetterList& other) {
+  void Prepend(EnvelopeList& other) {
     if (other.empty()) return;
     if (empty()) tail_ = other.tail_;
     other.tail_->next = head_;
@@ -130,10 +132,10 @@ class LetterList {
   }
 
  private:
-  Letter::Node* head_ = nullptr;
-  Letter::Node* tail_ = nullptr;  // Meaningless while the list is empty.
+  OwnedEnvelope::Node* head_ = nullptr;
+  OwnedEnvelope::Node* tail_ = nullptr;  // Meaningless while the list is empty.
 };
 
 }  // namespace pinwheel::mailbox
 
-#endif  // PINWHEEL_MAILBOX_LETTER_H_
+#endif  // PINWHEEL_MAILBOX_OWNED_ENVELOPE_H_

@@ -1,17 +1,17 @@
 // An intrusive, circular, doubly linked list. A node leaves its list in
 // constant time without knowing the list, and does so when it is destroyed.
 
-#ifndef PINWHEEL_LOOP_INTERNAL_LIST_H_
-#define PINWHEEL_LOOP_INTERNAL_LIST_H_
+#ifndef PINWHEEL_LOOP_INTRUSIVE_LIST_H_
+#define PINWHEEL_LOOP_INTRUSIVE_LIST_H_
 
-namespace pinwheel::internal {
+namespace pinwheel {
 
-class ListNode {
+class IntrusiveNode {
  public:
-  ListNode() = default;
-  ListNode(const ListNode&) = delete;
-  ListNode& operator=(const ListNode&) = delete;
-  ~ListNode() { Unlink(); }
+  IntrusiveNode() = default;
+  IntrusiveNode(const IntrusiveNode&) = delete;
+  IntrusiveNode& operator=(const IntrusiveNode&) = delete;
+  ~IntrusiveNode() { Unlink(); }
 
   bool linked() const { return next_ != this; }
 
@@ -23,32 +23,32 @@ class ListNode {
 
  private:
   template <typename T>
-  friend class List;
+  friend class IntrusiveList;
 
-  ListNode* previous_ = this;
-  ListNode* next_ = this;
+  IntrusiveNode* previous_ = this;
+  IntrusiveNode* next_ = this;
 };
 
-// T derives from ListNode. The list does not own its elements.
+// T derives from IntrusiveNode. The list does not own its elements.
 template <typename T>
-class List {
+class IntrusiveList {
  public:
   bool empty() const { return !head_.linked(); }
 
   // Each of these returns null past the end.
   T* front() const { return Element(head_.next_); }
   T* back() const { return Element(head_.previous_); }
-  T* After(const ListNode& node) const { return Element(node.next_); }
+  T* After(const IntrusiveNode& node) const { return Element(node.next_); }
 
   // Puts `node` after `position`, or first if that is null.
-  void InsertAfter(ListNode* position, ListNode& node) {
+  void InsertAfter(IntrusiveNode* position, IntrusiveNode& node) {
     if (position == nullptr) position = &head_;
     node.previous_ = position;
     node.next_ = position->next_;
     position->next_->previous_ = &node;
     position->next_ = &node;
   }
-  void PushBack(ListNode& node) { InsertAfter(head_.previous_, node); }
+  void PushBack(IntrusiveNode& node) { InsertAfter(head_.previous_, node); }
 
   T* PopFront() {
     T* first = front();
@@ -57,13 +57,13 @@ class List {
   }
 
  private:
-  T* Element(ListNode* node) const {
+  T* Element(IntrusiveNode* node) const {
     return node == &head_ ? nullptr : static_cast<T*>(node);
   }
 
-  ListNode head_;
+  IntrusiveNode head_;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel
 
-#endif  // PINWHEEL_LOOP_INTERNAL_LIST_H_
+#endif  // PINWHEEL_LOOP_INTRUSIVE_LIST_H_

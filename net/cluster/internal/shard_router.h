@@ -5,8 +5,8 @@
 // owner until the old one has answered all that it was sent, and what it
 // refused goes first. A message whose fate is unknown is never sent again.
 
-#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_ROUTER_H_
-#define PINWHEEL_NET_CLUSTER_INTERNAL_ROUTER_H_
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_SHARD_ROUTER_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_SHARD_ROUTER_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -21,9 +21,9 @@
 #include "pinwheel/actors/actor.h"
 #include "pinwheel/actors/patterns/keyed.h"
 #include "pinwheel/loop/timer.h"
-#include "pinwheel/net/cluster/internal/budget.h"
 #include "pinwheel/net/cluster/internal/coordinator.h"
 #include "pinwheel/net/cluster/internal/outbound.h"
+#include "pinwheel/net/cluster/internal/send_window.h"
 
 namespace pinwheel::internal::inline cluster {
 
@@ -46,7 +46,9 @@ class ShardRouterBase : public ActorBase {
   class Throttle;
 
   struct Item {
-    size_t cost() const { return Budget::CostOf(path.size() + body.size()); }
+    size_t cost() const {
+      return SendWindow::CostOf(path.size() + body.size());
+    }
 
     Outgoing outgoing;
     std::string path;
@@ -73,8 +75,8 @@ class ShardRouterBase : public ActorBase {
 
   Task<absl::Status> Follow();
   absl::Status Admit(const std::string& key, const Outgoing& outgoing);
-  void PumpAll();
-  void Pump(Shard& shard);
+  void FlushAll();
+  void Flush(Shard& shard);
   absl::Status Connect(Shard& shard);
   void Transmit(Shard& shard, LeaseId lease);
   void OnAnswer(Shard& shard, Items::iterator item, const WireFrame& answer);
@@ -87,16 +89,16 @@ class ShardRouterBase : public ActorBase {
   const std::shared_ptr<ClusterState> cluster_;
   const std::string kind_;
   const Ref<CoordinatorProtocol> coordinator_;
-  SharedRoster roster_;
+  SharedView view_;
   std::vector<Shard> shards_;
   const std::shared_ptr<std::set<const Outbound*>> awaited_links_ =
       std::make_shared<std::set<const Outbound*>>();
-  Timer retry_{loop(), [this] { PumpAll(); }};
+  Timer retry_{loop(), [this] { FlushAll(); }};
 
-  const std::shared_ptr<Budget> budget_ = std::make_shared<Budget>();
+  const std::shared_ptr<SendWindow> window_ = std::make_shared<SendWindow>();
   Recipient<Hold> throttle_;
   size_t one_way_ = 0;
-  Signal finished_;
+  ChangeSignal finished_;
   bool draining_ = false;
 };
 
@@ -129,4 +131,4 @@ class ShardRouter final : public ShardRouterBase {
 
 }  // namespace pinwheel::internal::inline cluster
 
-#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_ROUTER_H_
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_SHARD_ROUTER_H_

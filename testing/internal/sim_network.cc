@@ -1,4 +1,4 @@
-#include "pinwheel/testing/internal/fabric.h"
+#include "pinwheel/testing/internal/sim_network.h"
 
 #include <netinet/in.h>
 
@@ -37,7 +37,7 @@ bool SharesPort(const TcpSocket& socket) {
 
 }  // namespace
 
-void Fabric::SetOptions(const NetworkOptions& options) {
+void SimNetwork::SetOptions(const NetworkOptions& options) {
   if (options.min_delay < Duration::zero() ||
       options.max_delay < options.min_delay) {
     throw std::invalid_argument(
@@ -57,7 +57,7 @@ void Fabric::SetOptions(const NetworkOptions& options) {
   options_ = options;
 }
 
-int Fabric::AddHost(std::string name) {
+int SimNetwork::AddHost(std::string name) {
   const int number = static_cast<int>(hosts_.size()) + 1;
   hosts_.push_back(
       {.name = std::move(name),
@@ -66,16 +66,16 @@ int Fabric::AddHost(std::string name) {
   return number - 1;
 }
 
-void Fabric::Record(int host, const std::string& text) {
+void SimNetwork::Record(int host, const std::string& text) {
   scheduler_.Record(absl::StrCat(name(host), ": ", text));
 }
 
-TcpSocket& Fabric::NewSocket(int host, int family) {
+TcpSocket& SimNetwork::NewSocket(int host, int family) {
   const int fd = kFirstDescriptor + static_cast<int>(sockets_.size());
   return sockets_.emplace_back(*this, fd, host, family);
 }
 
-TcpSocket* Fabric::Find(int host, int fd) {
+TcpSocket* SimNetwork::Find(int host, int fd) {
   if (fd < kFirstDescriptor) return nullptr;
   const size_t index = fd - kFirstDescriptor;
   if (index >= sockets_.size()) return nullptr;
@@ -83,7 +83,7 @@ TcpSocket* Fabric::Find(int host, int fd) {
   return socket.open() && socket.host() == host ? &socket : nullptr;
 }
 
-std::vector<TcpSocket*> Fabric::OpenSockets(int host) {
+std::vector<TcpSocket*> SimNetwork::OpenSockets(int host) {
   std::vector<TcpSocket*> open;
   for (TcpSocket& socket : sockets_) {
     if (socket.open() && socket.host() == host) open.push_back(&socket);
@@ -91,8 +91,8 @@ std::vector<TcpSocket*> Fabric::OpenSockets(int host) {
   return open;
 }
 
-int Fabric::Bind(TcpSocket& socket, const SocketAddress& address,
-                 SocketAddress& bound) {
+int SimNetwork::Bind(TcpSocket& socket, const SocketAddress& address,
+                     SocketAddress& bound) {
   const int host = socket.host();
   if (Route(host, address) != host) return -EADDRNOTAVAIL;
   const uint16_t port = address.port() != 0 ? address.port() : PickPort(host);
@@ -109,12 +109,12 @@ int Fabric::Bind(TcpSocket& socket, const SocketAddress& address,
   return 0;
 }
 
-void Fabric::Unbind(TcpSocket& socket) {
+void SimNetwork::Unbind(TcpSocket& socket) {
   std::erase_if(hosts_[socket.host()].bound,
                 [&](const auto& entry) { return entry.second == &socket; });
 }
 
-uint16_t Fabric::PickPort(int host) {
+uint16_t SimNetwork::PickPort(int host) {
   uint16_t port = 0;
   for (uint32_t tries = 0; tries < kEphemeralPorts; ++tries) {
     port =
@@ -124,7 +124,7 @@ uint16_t Fabric::PickPort(int host) {
   return port;
 }
 
-TcpSocket* Fabric::FindListener(int host, const SocketAddress& address) {
+TcpSocket* SimNetwork::FindListener(int host, const SocketAddress& address) {
   std::vector<TcpSocket*> found;
   for (auto [it, end] = hosts_[host].bound.equal_range(address.port());
        it != end; ++it) {
@@ -133,54 +133,54 @@ TcpSocket* Fabric::FindListener(int host, const SocketAddress& address) {
       found.push_back(&socket);
     }
   }
-  return found.empty() ? nullptr : found[dice().Below(found.size())];
+  return found.empty() ? nullptr : found[rng().Below(found.size())];
 }
 
-int Fabric::Route(int from, const SocketAddress& address) const {
+int SimNetwork::Route(int from, const SocketAddress& address) const {
   const std::string ip = address.host();
   if (IsLoopback(ip) || IsWildcard(ip)) return from;
   const auto found = std::ranges::find(hosts_, ip, &Host::ip);
   return found == hosts_.end() ? -1 : static_cast<int>(found - hosts_.begin());
 }
 
-SocketAddress Fabric::SourceAddress(int host, const SocketAddress& remote,
-                                    uint16_t port) {
+SocketAddress SimNetwork::SourceAddress(int host, const SocketAddress& remote,
+                                        uint16_t port) {
   if (port == 0) port = PickPort(host);
   if (remote.family() == AF_INET6) return *SocketAddress::FromIp("::1", port);
   if (IsLoopback(remote.host())) return SocketAddress::Loopback(port);
   return *SocketAddress::FromIp(ip(host), port);
 }
 
-TimePoint Fabric::ArrivalTime() {
+TimePoint SimNetwork::ArrivalTime() {
   return Later(scheduler_.now(),
-               dice().Between(options_.min_delay, options_.max_delay));
+               rng().Between(options_.min_delay, options_.max_delay));
 }
 
-void Fabric::Partition(int host, int other) {
+void SimNetwork::Partition(int host, int other) {
   if (cuts_.emplace(std::minmax(host, other), scheduler_.now()).second) {
     Affect(host, other, "cut off from ", &TcpSocket::OnPartition);
   }
 }
 
-void Fabric::Heal(int host, int other) {
+void SimNetwork::Heal(int host, int other) {
   if (cuts_.erase(std::minmax(host, other)) != 0) {
     Affect(host, other, "joined again to ", &TcpSocket::OnHeal);
   }
 }
 
-void Fabric::Reset(int host, int other) {
+void SimNetwork::Reset(int host, int other) {
   Affect(host, other, "loses its connections with ", &TcpSocket::InjectReset);
 }
 
-void Fabric::Affect(int host, int other, const char* what,
-                    void (TcpSocket::*effect)()) {
+void SimNetwork::Affect(int host, int other, const char* what,
+                        void (TcpSocket::*effect)()) {
   Record(host, what + name(other));
   for (TcpSocket& socket : sockets_) {
     if (socket.Joins(host, other)) (socket.*effect)();
   }
 }
 
-std::optional<TimePoint> Fabric::CutSince(int host, int other) const {
+std::optional<TimePoint> SimNetwork::CutSince(int host, int other) const {
   const auto found = cuts_.find(std::minmax(host, other));
   if (found == cuts_.end()) return std::nullopt;
   return found->second;

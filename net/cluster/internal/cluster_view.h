@@ -1,8 +1,8 @@
 // A cluster's keys in the store, and what one node last saw of them: who is
 // alive, who hosts which kind of keyed actor, and who owns each shard.
 
-#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_ROSTER_H_
-#define PINWHEEL_NET_CLUSTER_INTERNAL_ROSTER_H_
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_CLUSTER_VIEW_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_CLUSTER_VIEW_H_
 
 #include <cstdint>
 #include <functional>
@@ -50,7 +50,7 @@ StoreOperation Claim(std::string key, const Claimant& self);
 StoreOperation Withdrawal(std::string key, Revision since);
 
 // A value: each router gets it whole.
-struct Roster {
+struct ClusterView {
   struct Kind {
     // The node that should own a shard, or zero if there is no host.
     LeaseId Choose(uint32_t shard) const;
@@ -77,10 +77,10 @@ struct Roster {
   std::map<std::string, Kind, std::less<>> kinds;
 };
 
-// Keeps a Roster up to date, until cancelled.
-Task<> FollowRoster(Store& store, KeyLayout keys, uint32_t shards,
-                    std::function<void(Roster)> on_change);
+// Keeps a ClusterView up to date, until cancelled.
+Task<> FollowView(Store& store, KeyLayout keys, uint32_t shards,
+                  std::function<void(ClusterView)> on_change);
 
 }  // namespace pinwheel::internal::inline cluster
 
-#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_ROSTER_H_
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_CLUSTER_VIEW_H_

@@ -1,11 +1,11 @@
-#include "pinwheel/net/cluster/internal/router.h"
+#include "pinwheel/net/cluster/internal/shard_router.h"
 
 #include <algorithm>
 #include <chrono>
 
 #include "absl/strings/str_cat.h"
+#include "pinwheel/net/cluster/internal/connection_manager.h"
 #include "pinwheel/net/cluster/internal/placement.h"
-#include "pinwheel/net/cluster/internal/switchboard.h"
 
 namespace pinwheel::internal::inline cluster {
 namespace {
@@ -24,17 +24,17 @@ void PassOn(const Outgoing& outgoing, const WireFrame& answer) {
 
 }  // namespace
 
-// Takes no mail while the budget is spent. The router feeds it, and so slows
+// Takes no mail while the window is spent. The router feeds it, and so slows
 // its own sources, yet still passes on what keyed actors need of each other.
 class ShardRouterBase::Throttle final : public Actor<Protocol<Hold>> {
  public:
-  explicit Throttle(std::shared_ptr<Budget> budget)
-      : budget_(std::move(budget)) {}
+  explicit Throttle(std::shared_ptr<SendWindow> window)
+      : window_(std::move(window)) {}
 
-  Task<> On(Hold /*hold*/) { return budget_->Recovered(); }
+  Task<> On(Hold /*hold*/) { return window_->Recovered(); }
 
  private:
-  const std::shared_ptr<Budget> budget_;
+  const std::shared_ptr<SendWindow> window_;
 };
 
 ShardRouterBase::ShardRouterBase(std::shared_ptr<ClusterState> cluster,
@@ -42,7 +42,7 @@ ShardRouterBase::ShardRouterBase(std::shared_ptr<ClusterState> cluster,
     : cluster_(std::move(cluster)),
       kind_(std::move(kind)),
       coordinator_(parent().id()),
-      roster_(cluster_->roster()),
+      view_(cluster_->view()),
       shards_(cluster_->options.shards) {}
 
 ShardRouterBase::~ShardRouterBase() {
@@ -57,22 +57,21 @@ ShardRouterBase::~ShardRouterBase() {
 }
 
 void ShardRouterBase::OnStart() {
-  throttle_ = Spawn<Throttle>(SpawnOptions{.mailbox_limit = 1}, budget_);
+  throttle_ = Spawn<Throttle>(SpawnOptions{.mailbox_limit = 1}, window_);
   Start([this] { return Follow(); });
 }
 
 Task<absl::Status> ShardRouterBase::Follow() {
   while (true) {
-    co_await OrReturn(
-        co_await coordinator_.Ask(AwaitRoster{roster_}, kForever));
-    roster_ = cluster_->roster();
-    PumpAll();
+    co_await OrReturn(co_await coordinator_.Ask(AwaitNewView{view_}, kForever));
+    view_ = cluster_->view();
+    FlushAll();
   }
 }
 
 Task<> ShardRouterBase::OnDrain() {
   draining_ = true;
-  PumpAll();
+  FlushAll();
   while (one_way_ > 0) co_await finished_.Wait("other nodes");
   throttle_.Stop();
 }
@@ -89,11 +88,11 @@ absl::Status ShardRouterBase::Admit(const std::string& key,
         "the key has ", key.size(), " bytes and the message ", size,
         "; the limits are ", kMaxKeyBytes, " and ", kMaxBodyBytes));
   }
-  if (outgoing.settle != nullptr && !roster_->trouble.empty()) {
-    return roster_->status();
+  if (outgoing.settle != nullptr && !view_->trouble.empty()) {
+    return view_->status();
   }
   try {
-    if (budget_->exhausted()) throttle_.Send(Hold{});
+    if (window_->exhausted()) throttle_.Send(Hold{});
   } catch (const MailboxOverrun&) {
     return absl::ResourceExhaustedError(
         absl::StrCat("too many messages wait for ", Quoted(kind_)));
@@ -103,7 +102,7 @@ absl::Status ShardRouterBase::Admit(const std::string& key,
 
 void ShardRouterBase::Route(const std::string& key, const Outgoing& outgoing) {
   // The sender may have seen, in Cluster::status, what Follow has yet to hear.
-  if (!cluster_->IsLatest(roster_)) roster_ = cluster_->roster();
+  if (!cluster_->IsLatest(view_)) view_ = cluster_->view();
   if (const absl::Status admitted = Admit(key, outgoing); !admitted.ok()) {
     return PassOn(outgoing, ErrorFrame(0, admitted));
   }
@@ -113,20 +112,20 @@ void ShardRouterBase::Route(const std::string& key, const Outgoing& outgoing) {
                            .body = outgoing.proto->SerializePartialAsString(),
                            .queued = loop().Now()});
   shard.waiting.back().outgoing.proto = nullptr;
-  budget_->Spend(shard.waiting.back().cost());
+  window_->Spend(shard.waiting.back().cost());
   if (outgoing.settle == nullptr) ++one_way_;
-  if (shard.obstacle.ok()) Pump(shard);
+  if (shard.obstacle.ok()) Flush(shard);
 }
 
 const Claimant& ShardRouterBase::OwnerOf(const Shard& shard) const {
-  return roster_->Of(kind_).Owner(&shard - shards_.data());
+  return view_->Of(kind_).Owner(&shard - shards_.data());
 }
 
-void ShardRouterBase::PumpAll() {
-  for (Shard& shard : shards_) Pump(shard);
+void ShardRouterBase::FlushAll() {
+  for (Shard& shard : shards_) Flush(shard);
 }
 
-void ShardRouterBase::Pump(Shard& shard) {
+void ShardRouterBase::Flush(Shard& shard) {
   absl::Status obstacle =
       shard.waiting.empty() ? absl::OkStatus() : Connect(shard);
   if (!obstacle.ok()) return Block(shard, std::move(obstacle));
@@ -139,22 +138,23 @@ void ShardRouterBase::Pump(Shard& shard) {
 
 // Points the shard at its owner, over an open link.
 absl::Status ShardRouterBase::Connect(Shard& shard) {
-  if (!roster_->trouble.empty()) return roster_->status();
+  if (!view_->trouble.empty()) return view_->status();
   const Claimant& owner = OwnerOf(shard);
   const bool same = owner.since == shard.token && shard.link != nullptr;
   if (owner.since == 0 || owner.since == shard.refused_token ||
       (!shard.sent.empty() && !(same && shard.link->open()))) {
-    return absl::UnavailableError(roster_->Of(kind_).hosts.empty()
+    return absl::UnavailableError(view_->Of(kind_).hosts.empty()
                                       ? "no node hosts " + Quoted(kind_)
                                       : "the key's shard is between owners");
   }
   if (same && shard.link->open()) return absl::OkStatus();
-  Switchboard* const board = cluster_->node->PostHere()->switchboard;
-  if (board == nullptr) return absl::UnavailableError("this node has stopped");
+  ConnectionManager* const manager = cluster_->node->CurrentLoop()->manager;
+  if (manager == nullptr)
+    return absl::UnavailableError("this node has stopped");
   // If the last attempt has failed, that says more than the next one can yet.
   absl::Status failure = same ? shard.link->failure() : absl::OkStatus();
   shard.token = owner.since;
-  shard.link = board->LinkTo(owner.address);
+  shard.link = manager->LinkTo(owner.address);
   if (shard.link->open()) return absl::OkStatus();
   AwaitLink(shard.link);
   failure.Update(shard.link->failure());
@@ -178,8 +178,8 @@ void ShardRouterBase::Transmit(Shard& shard, LeaseId lease) {
                                 });
   // A request needs no credit, since it counts until it has been handled.
   if (item->outgoing.settle == nullptr) shard.stretch += item->cost();
-  if (shard.stretch < Budget::kStretch) return;
-  budget_->SpendUntilCredited(std::exchange(shard.stretch, 0), *shard.link,
+  if (shard.stretch < SendWindow::kStretch) return;
+  window_->SpendUntilCredited(std::exchange(shard.stretch, 0), *shard.link,
                               {.kind = FrameKind::kCredit, .key = kind_});
 }
 
@@ -193,16 +193,16 @@ void ShardRouterBase::OnAnswer(Shard& shard, Items::iterator item,
   }
   if (--shard.unanswered > 0) return;
   shard.waiting.splice(shard.waiting.begin(), shard.sent);
-  Pump(shard);
+  Flush(shard);
 }
 
 void ShardRouterBase::Block(Shard& shard, absl::Status obstacle) {
   const TimePoint now = loop().Now();
   if (shard.obstacle.ok()) shard.blocked_since = now;
   shard.obstacle = std::move(obstacle);
-  const bool trouble = !roster_->trouble.empty();
+  const bool trouble = !view_->trouble.empty();
   const bool hopeless =
-      draining_ && (trouble || roster_->Of(kind_).hosts.empty());
+      draining_ && (trouble || view_->Of(kind_).hosts.empty());
   for (auto next = shard.waiting.begin(); next != shard.waiting.end();) {
     const auto item = next++;
     const bool expired = now - std::max(item->queued, shard.blocked_since) >=
@@ -230,14 +230,14 @@ void ShardRouterBase::AwaitLink(const std::shared_ptr<Outbound>& link) {
     if (weak.expired()) co_return;
     awaited_links_->erase(link.get());
     // After a failure, the timer paces the attempts.
-    link->open() ? PumpAll() : RetryLater();
+    link->open() ? FlushAll() : RetryLater();
   });
 }
 
 void ShardRouterBase::Finish(Items& list, Items::iterator item,
                              const WireFrame& answer) {
   PassOn(item->outgoing, answer);
-  budget_->Refund(item->cost());
+  window_->Refund(item->cost());
   if (item->outgoing.settle == nullptr) --one_way_;
   list.erase(item);
   finished_.Notify();

@@ -1,4 +1,4 @@
-#include "pinwheel/loop/metrics/internal/text_format.h"
+#include "pinwheel/loop/metrics/text_format.h"
 
 #include <array>
 #include <bit>
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-namespace pinwheel::metrics::internal {
+namespace pinwheel::metrics {
 namespace {
 
 // The length of the UTF-8 character that opens `text`, or zero if none does.
@@ -75,4 +75,4 @@ void AppendSample(std::string& text, std::string_view name,
   text.append(" ").append(FormatValue(value)).append("\n");
 }
 
-}  // namespace pinwheel::metrics::internal
+}  // namespace pinwheel::metrics

@@ -1,12 +1,12 @@
 // Prometheus's text format, version 0.0.4.
 
-#ifndef PINWHEEL_LOOP_METRICS_INTERNAL_TEXT_FORMAT_H_
-#define PINWHEEL_LOOP_METRICS_INTERNAL_TEXT_FORMAT_H_
+#ifndef PINWHEEL_LOOP_METRICS_TEXT_FORMAT_H_
+#define PINWHEEL_LOOP_METRICS_TEXT_FORMAT_H_
 
 #include <string>
 #include <string_view>
 
-namespace pinwheel::metrics::internal {
+namespace pinwheel::metrics {
 
 // The shortest text that reads back as `value`.
 std::string FormatValue(double value);
@@ -22,6 +22,6 @@ void AppendHeading(std::string& text, std::string_view name,
 void AppendSample(std::string& text, std::string_view name,
                   std::string_view labels, double value);
 
-}  // namespace pinwheel::metrics::internal
+}  // namespace pinwheel::metrics
 
-#endif  // PINWHEEL_LOOP_METRICS_INTERNAL_TEXT_FORMAT_H_
+#endif  // PINWHEEL_LOOP_METRICS_TEXT_FORMAT_H_

@@ -1,31 +1,31 @@
 // What crosses between threads: one element of an inbox's concurrent queue.
 //
-// A parcel is one cache line. It holds a few small envelopes, or points to a
-// letter or to a page. It is trivially copyable, so it owns its contents by
+// A batch is one cache line. It holds a few small envelopes, or points to a
+// owned or to a page. It is trivially copyable, so it owns its contents by
 // convention: whoever ends up with it unpacks or drops it once.
 
-#ifndef PINWHEEL_MAILBOX_PARCEL_H_
-#define PINWHEEL_MAILBOX_PARCEL_H_
+#ifndef PINWHEEL_MAILBOX_BATCH_H_
+#define PINWHEEL_MAILBOX_BATCH_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "pinwheel/mailbox/letter.h"
 #include "pinwheel/mailbox/local_queue.h"
+#include "pinwheel/mailbox/owned_envelope.h"
 #include "pinwheel/mailbox/page.h"
 
 namespace pinwheel::mailbox {
 
-class alignas(64) Parcel {
+class alignas(64) Batch {
  public:
-  // A parcel with nothing in it, which only wakes its receiver.
-  Parcel() = default;
+  // A batch with nothing in it, which only wakes its receiver.
+  Batch() = default;
 
   // Mail joins the back of the receiver's local queue.
-  static Parcel OfMail(Letter letter);
-  static Parcel OfMail(Page* page);
+  static Batch OfMail(OwnedEnvelope owned);
+  static Batch OfMail(Page* page);
   // A task runs as soon as it is received.
-  static Parcel OfTask(Letter letter);
+  static Batch OfTask(OwnedEnvelope owned);
 
   bool is_task() const { return is_task_; }
 
@@ -35,24 +35,24 @@ class alignas(64) Parcel {
   void Drop();
 
  private:
-  friend class ParcelQueue;
+  friend class BatchQueue;
 
-  enum class Form : uint8_t { kInline, kLetter, kPage };
+  enum class Form : uint8_t { kInline, kOwnedEnvelope, kPage };
   static constexpr size_t kInlineBytes = 56;
 
   uint32_t number_ = 0;  // The low half of its ticket.
   Form form_ = Form::kInline;
   bool is_task_ = false;
-  uint16_t bytes_ = 0;  // Of its envelopes, unless it points to a letter.
+  uint16_t bytes_ = 0;  // Of its envelopes, unless it points to a owned.
   union {
-    Letter::Node* letter_;
+    OwnedEnvelope::Node* node_;
     Page* page_;
     std::byte inline_[kInlineBytes];
   };
 };
 
-static_assert(sizeof(Parcel) == 64);
+static_assert(sizeof(Batch) == 64);
 
 }  // namespace pinwheel::mailbox
 
-#endif  // PINWHEEL_MAILBOX_PARCEL_H_
+#endif  // PINWHEEL_MAILBOX_BATCH_H_

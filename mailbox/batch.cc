@@ -1,4 +1,4 @@
-#include "pinwheel/mailbox/parcel.h"
+#include "pinwheel/mailbox/batch.h"
 
 #include <cstring>
 #include <utility>
@@ -7,21 +7,21 @@
 
 namespace pinwheel::mailbox {
 
-Parcel Parcel::OfMail(Letter letter) {
-  Parcel parcel;
-  const EnvelopeType& type = *letter->type;
+Batch Batch::OfMail(OwnedEnvelope owned) {
+  Batch batch;
+  const EnvelopeType& type = *owned->type;
   if (type.bytes <= kInlineBytes && type.relocate == nullptr) {
-    parcel.bytes_ = type.bytes;
-    letter.MoveTo(parcel.inline_);
+    batch.bytes_ = type.bytes;
+    owned.MoveTo(batch.inline_);
   } else {
-    parcel.form_ = Form::kLetter;
-    parcel.letter_ = std::exchange(letter.node_, nullptr);
+    batch.form_ = Form::kOwnedEnvelope;
+    batch.node_ = std::exchange(owned.node_, nullptr);
   }
-  return parcel;
+  return batch;
 }
 
-Parcel Parcel::OfMail(Page* page) {
-  Parcel parcel;
+Batch Batch::OfMail(Page* page) {
+  Batch batch;
   const size_t bytes = page->end - page->begin();
   bool fits = bytes <= kInlineBytes;
   if (fits) {
@@ -29,29 +29,29 @@ Parcel Parcel::OfMail(Page* page) {
       fits &= envelope.type->relocate == nullptr;
     });
   }
-  parcel.bytes_ = bytes;
+  batch.bytes_ = bytes;
   if (fits) {
-    std::memcpy(parcel.inline_, page->begin(), kInlineBytes);
+    std::memcpy(batch.inline_, page->begin(), kInlineBytes);
     delete page;
   } else {
-    parcel.form_ = Form::kPage;
-    parcel.page_ = page;
+    batch.form_ = Form::kPage;
+    batch.page_ = page;
   }
-  return parcel;
+  return batch;
 }
 
-Parcel Parcel::OfTask(Letter letter) {
-  Parcel parcel = OfMail(std::move(letter));
-  parcel.is_task_ = true;
-  return parcel;
+Batch Batch::OfTask(OwnedEnvelope owned) {
+  Batch batch = OfMail(std::move(owned));
+  batch.is_task_ = true;
+  return batch;
 }
 
-void Parcel::RunTask() {
-  if (form_ == Form::kLetter) return Letter(letter_).Run();
+void Batch::RunTask() {
+  if (form_ == Form::kOwnedEnvelope) return OwnedEnvelope(node_).Run();
   reinterpret_cast<Envelope*>(inline_)->Run();
 }
 
-Cursor Parcel::MoveMailTo(LocalQueue& queue) {
+Cursor Batch::MoveMailTo(LocalQueue& queue) {
   if (form_ == Form::kPage) {
     PrefetchToWrite(page_, 1);
     PrefetchToRead(page_->begin() + kCacheLine, bytes_);
@@ -61,24 +61,24 @@ Cursor Parcel::MoveMailTo(LocalQueue& queue) {
     return mail;
   }
   const size_t bytes =
-      form_ == Form::kLetter ? letter_->envelope.type->bytes : bytes_;
+      form_ == Form::kOwnedEnvelope ? node_->envelope.type->bytes : bytes_;
   auto* memory = static_cast<std::byte*>(queue.Allocate(bytes));
-  if (form_ == Form::kLetter) {
-    Letter(letter_).MoveTo(memory);
+  if (form_ == Form::kOwnedEnvelope) {
+    OwnedEnvelope(node_).MoveTo(memory);
   } else {
     std::memcpy(memory, inline_, bytes);
   }
   return {.next = memory, .limit = memory + bytes};
 }
 
-void Parcel::Drop() {
+void Batch::Drop() {
   const auto drop = [](Envelope& envelope) { envelope.Drop(); };
   switch (form_) {
     case Form::kInline:
       ForEachEnvelope(inline_, inline_ + bytes_, drop);
       break;
-    case Form::kLetter:
-      Letter(letter_).Consume(drop);
+    case Form::kOwnedEnvelope:
+      OwnedEnvelope(node_).Consume(drop);
       break;
     case Form::kPage:
       ForEachEnvelope(page_->begin(), page_->end, drop);

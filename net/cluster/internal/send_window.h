@@ -4,18 +4,18 @@
 // request, which is answered when their target has room, and counts them until
 // then.
 
-#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_BUDGET_H_
-#define PINWHEEL_NET_CLUSTER_INTERNAL_BUDGET_H_
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_SEND_WINDOW_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_SEND_WINDOW_H_
 
 #include <cstddef>
 #include <memory>
 
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
 #include "pinwheel/net/cluster/internal/outbound.h"
 
 namespace pinwheel::internal::inline cluster {
 
-class Budget : public std::enable_shared_from_this<Budget> {
+class SendWindow : public std::enable_shared_from_this<SendWindow> {
  public:
   static constexpr size_t kLimit = size_t{4} << 20;
   // What one kCredit request covers.
@@ -33,8 +33,8 @@ class Budget : public std::enable_shared_from_this<Budget> {
   void SpendUntilCredited(size_t cost, Outbound& link,
                           const WireFrame& credit) {
     Spend(cost);
-    link.Call(credit, [budget = shared_from_this(), cost](const WireFrame&) {
-      budget->Refund(cost);
+    link.Call(credit, [window = shared_from_this(), cost](const WireFrame&) {
+      window->Refund(cost);
     });
   }
 
@@ -45,9 +45,9 @@ class Budget : public std::enable_shared_from_this<Budget> {
 
  private:
   size_t spent_ = 0;
-  Signal refunded_;
+  ChangeSignal refunded_;
 };
 
 }  // namespace pinwheel::internal::inline cluster
 
-#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_BUDGET_H_
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_SEND_WINDOW_H_

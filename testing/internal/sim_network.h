@@ -1,7 +1,7 @@
 // What joins simulated sockets: hosts, addresses, ports and partitions.
 
-#ifndef PINWHEEL_TESTING_INTERNAL_FABRIC_H_
-#define PINWHEEL_TESTING_INTERNAL_FABRIC_H_
+#ifndef PINWHEEL_TESTING_INTERNAL_SIM_NETWORK_H_
+#define PINWHEEL_TESTING_INTERNAL_SIM_NETWORK_H_
 
 #include <cstdint>
 #include <deque>
@@ -19,12 +19,12 @@
 namespace pinwheel::internal::sim {
 
 // A host is known by its index.
-class Fabric {
+class SimNetwork {
  public:
-  explicit Fabric(Scheduler& scheduler) : scheduler_(scheduler) {}
+  explicit SimNetwork(Scheduler& scheduler) : scheduler_(scheduler) {}
 
   Scheduler& scheduler() const { return scheduler_; }
-  Dice& dice() const { return scheduler_.dice(); }
+  Rng& rng() const { return scheduler_.rng(); }
   const NetworkOptions& options() const { return options_; }
   // Throws std::invalid_argument if they make no sense.
   void SetOptions(const NetworkOptions& options);
@@ -80,4 +80,4 @@ class Fabric {
 
 }  // namespace pinwheel::internal::sim
 
-#endif  // PINWHEEL_TESTING_INTERNAL_FABRIC_H_
+#endif  // PINWHEEL_TESTING_INTERNAL_SIM_NETWORK_H_

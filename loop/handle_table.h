@@ -3,14 +3,14 @@
 // A handle is an index and a generation, 54 bits in all, and is never zero. An
 // index whose generations are used up is retired, so no handle ever repeats.
 
-#ifndef PINWHEEL_LOOP_INTERNAL_HANDLE_TABLE_H_
-#define PINWHEEL_LOOP_INTERNAL_HANDLE_TABLE_H_
+#ifndef PINWHEEL_LOOP_HANDLE_TABLE_H_
+#define PINWHEEL_LOOP_HANDLE_TABLE_H_
 
 #include <cstdint>
 #include <stdexcept>
 #include <vector>
 
-namespace pinwheel::internal {
+namespace pinwheel {
 
 template <typename T>
 class HandleTable {
@@ -88,6 +88,6 @@ class HandleTable {
   size_t size_ = 0;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel
 
-#endif  // PINWHEEL_LOOP_INTERNAL_HANDLE_TABLE_H_
+#endif  // PINWHEEL_LOOP_HANDLE_TABLE_H_

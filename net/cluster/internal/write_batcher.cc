@@ -1,4 +1,4 @@
-#include "pinwheel/net/cluster/internal/journal.h"
+#include "pinwheel/net/cluster/internal/write_batcher.h"
 
 #include <algorithm>
 #include <chrono>
@@ -41,13 +41,13 @@ bool IsLasting(const absl::Status& failure) {
          absl::IsResourceExhausted(failure);
 }
 
-void Journal::Submit(StoreOperation operation, Callback callback) {
+void WriteBatcher::Submit(StoreOperation operation, Callback callback) {
   waiting_.push_back({std::move(operation), std::move(callback)});
   submitted_.Notify();
 }
 
-void Journal::TakeBatch(std::vector<StoreOperation>& operations,
-                        std::vector<Callback>& callbacks) {
+void WriteBatcher::TakeBatch(std::vector<StoreOperation>& operations,
+                             std::vector<Callback>& callbacks) {
   size_t bytes = 0;
   size_t gets = 0;
   while (!waiting_.empty() && operations.size() < Store::kMaxOperations) {
@@ -67,7 +67,7 @@ void Journal::TakeBatch(std::vector<StoreOperation>& operations,
   }
 }
 
-Task<> Journal::Write() {
+Task<> WriteBatcher::Write() {
   EventLoop& loop = EventLoop::Here();
   while (true) {
     while (waiting_.empty()) co_await submitted_.Wait("a state to save");

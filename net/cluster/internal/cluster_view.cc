@@ -1,4 +1,4 @@
-#include "pinwheel/net/cluster/internal/roster.h"
+#include "pinwheel/net/cluster/internal/cluster_view.h"
 
 #include <algorithm>
 #include <set>
@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "pinwheel/loop/sleep.h"
-#include "pinwheel/net/cluster/internal/journal.h"
 #include "pinwheel/net/cluster/internal/placement.h"
+#include "pinwheel/net/cluster/internal/write_batcher.h"
 
 namespace pinwheel::internal::inline cluster {
 namespace {
@@ -17,26 +17,26 @@ namespace {
 using Entries = std::map<std::string, StoreEntry>;
 
 // Keys of any other form are left for later versions.
-Roster Summarize(const Entries& entries, size_t prefix, uint32_t shards,
-                 Revision revision) {
-  Roster roster{.revision = revision};
+ClusterView Summarize(const Entries& entries, size_t prefix, uint32_t shards,
+                      Revision revision) {
+  ClusterView view{.revision = revision};
   for (const auto& [key, entry] : entries) {
     const std::vector<std::string> parts =
         absl::StrSplit(key.substr(prefix), '/');
     const Claimant claimant = {entry.lease, entry.created, entry.value};
     if (parts.size() == 2 && parts[0] == "nodes") {
-      roster.nodes.push_back(claimant);
+      view.nodes.push_back(claimant);
     }
     if (parts.size() != 3) continue;
     uint32_t shard = 0;
     const bool owner = parts[0] == "owners" &&
                        absl::SimpleAtoi(parts[2], &shard) && shard < shards;
     if (!owner && parts[0] != "hosts") continue;
-    Roster::Kind& kind = roster.kinds[parts[1]];
+    ClusterView::Kind& kind = view.kinds[parts[1]];
     kind.owners.resize(shards);
     (owner ? kind.owners[shard] : kind.hosts.emplace_back()) = claimant;
   }
-  return roster;
+  return view;
 }
 
 }  // namespace
@@ -75,33 +75,33 @@ StoreOperation Withdrawal(std::string key, Revision since) {
 }
 
 // Of two leases with one address, the older is a process that has gone.
-LeaseId Roster::Kind::Choose(uint32_t shard) const {
+LeaseId ClusterView::Kind::Choose(uint32_t shard) const {
   const auto best =
       std::ranges::max_element(hosts, {}, [shard](const Claimant& host) {
-        return std::pair(Bid(StableHash(host.address), shard), host.since);
+        return std::pair(Score(StableHash(host.address), shard), host.since);
       });
   return best == hosts.end() ? 0 : best->lease;
 }
 
-const Claimant& Roster::Kind::Owner(uint32_t shard) const {
+const Claimant& ClusterView::Kind::Owner(uint32_t shard) const {
   static const auto* const kNobody = new Claimant;
   return shard < owners.size() ? owners[shard] : *kNobody;
 }
 
-const Roster::Kind& Roster::Of(std::string_view kind) const {
+const ClusterView::Kind& ClusterView::Of(std::string_view kind) const {
   static const auto* const kUnknown = new Kind;
   const auto found = kinds.find(kind);
   return found == kinds.end() ? *kUnknown : found->second;
 }
 
-std::vector<std::string> Roster::Members() const {
+std::vector<std::string> ClusterView::Members() const {
   std::set<std::string> addresses;
   for (const Claimant& node : nodes) addresses.insert(node.address);
   return {addresses.begin(), addresses.end()};
 }
 
-Task<> FollowRoster(Store& store, KeyLayout keys, uint32_t shards,
-                    std::function<void(Roster)> on_change) {
+Task<> FollowView(Store& store, KeyLayout keys, uint32_t shards,
+                  std::function<void(ClusterView)> on_change) {
   const std::string prefix = keys.Live();
   while (true) {
     if (auto listing = co_await store.List(prefix); listing.ok()) {

@@ -1,25 +1,25 @@
 // Gathers the loads and saves of a node's keyed actors into transactions.
 
-#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_JOURNAL_H_
-#define PINWHEEL_NET_CLUSTER_INTERNAL_JOURNAL_H_
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_WRITE_BATCHER_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_WRITE_BATCHER_H_
 
 #include <deque>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
-#include "pinwheel/loop/internal/signal.h"
+#include "pinwheel/loop/change_signal.h"
 #include "pinwheel/net/cluster/store.h"
 
 namespace pinwheel::internal::inline cluster {
 
-class Journal {
+class WriteBatcher {
  public:
   // Gets the key's entry after a get, and its new revision after a put. A put
   // that gives kAborted was refused. After any other error it may take effect.
   using Callback = absl::AnyInvocable<void(absl::StatusOr<StoreEntry>)>;
 
   // A transaction that fails is repeated for up to `patience`.
-  Journal(Store& store, Duration patience)
+  WriteBatcher(Store& store, Duration patience)
       : store_(store), patience_(patience) {}
 
   void Submit(StoreOperation operation, Callback callback);
@@ -39,7 +39,7 @@ class Journal {
   Store& store_;
   const Duration patience_;
   std::deque<Request> waiting_;
-  Signal submitted_;
+  ChangeSignal submitted_;
 };
 
 // The pause before a call to the store is repeated.
@@ -50,4 +50,4 @@ bool IsLasting(const absl::Status& failure);
 
 }  // namespace pinwheel::internal::inline cluster
 
-#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_JOURNAL_H_
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_WRITE_BATCHER_H_

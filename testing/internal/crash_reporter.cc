@@ -1,4 +1,4 @@
-#include "pinwheel/testing/internal/last_words.h"
+#include "pinwheel/testing/internal/crash_reporter.h"
 
 #include <unistd.h>
 
@@ -55,7 +55,8 @@ void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
 
 }  // namespace
 
-LastWords::LastWords(const Simulation& sim) : outer_(running.exchange(&sim)) {
+CrashReporter::CrashReporter(const Simulation& sim)
+    : outer_(running.exchange(&sim)) {
   if (outer_ != nullptr) return;
   if (__sanitizer_set_death_callback != nullptr) {
     __sanitizer_set_death_callback(&Speak);
@@ -68,7 +69,7 @@ LastWords::LastWords(const Simulation& sim) : outer_(running.exchange(&sim)) {
   }
 }
 
-LastWords::~LastWords() {
+CrashReporter::~CrashReporter() {
   running = outer_;
   if (outer_ == nullptr) RestoreActions();
 }

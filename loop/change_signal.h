@@ -2,23 +2,24 @@
 //
 //   while (!done) co_await changed.Wait("the end");
 
-#ifndef PINWHEEL_LOOP_INTERNAL_SIGNAL_H_
-#define PINWHEEL_LOOP_INTERNAL_SIGNAL_H_
+#ifndef PINWHEEL_LOOP_CHANGE_SIGNAL_H_
+#define PINWHEEL_LOOP_CHANGE_SIGNAL_H_
 
 #include <coroutine>
 
-#include "pinwheel/loop/internal/list.h"
+#include "pinwheel/loop/intrusive_list.h"
 #include "pinwheel/loop/waiter.h"
 
-namespace pinwheel::internal {
+namespace pinwheel {
 
 // It must outlive the start of each wait. Those that it leaves behind when it
 // is destroyed wait until they are cancelled.
-class Signal {
+class ChangeSignal {
  public:
-  class [[nodiscard]] Awaiter : public ListNode {
+  class [[nodiscard]] Awaiter : public IntrusiveNode {
    public:
-    Awaiter(Signal& signal, const char* what) : signal_(signal), what_(what) {}
+    Awaiter(ChangeSignal& signal, const char* what)
+        : signal_(signal), what_(what) {}
     Awaiter(Awaiter&& other) noexcept : Awaiter(other.signal_, other.what_) {}
 
     bool await_ready() const { return false; }
@@ -29,9 +30,9 @@ class Signal {
     void await_resume() const {}
 
    private:
-    friend class Signal;
+    friend class ChangeSignal;
 
-    Signal& signal_;
+    ChangeSignal& signal_;
     const char* what_;
     Waiter waiter_;
   };
@@ -50,9 +51,9 @@ class Signal {
   }
 
  private:
-  List<Awaiter> waiting_;
+  IntrusiveList<Awaiter> waiting_;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace pinwheel
 
-#endif  // PINWHEEL_LOOP_INTERNAL_SIGNAL_H_
+#endif  // PINWHEEL_LOOP_CHANGE_SIGNAL_H_

@@ -1,9 +1,9 @@
 // Stands between a KeyedActors and the actor for one key. Its mailbox holds the
-// key's mail until the previous keeper has gone, and as a supervisor it gives
-// the key a restart budget of its own.
+// key's mail until the previous supervisor has gone, and as a supervisor it
+// gives the key a restart budget of its own.
 
-#ifndef PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEEPER_H_
-#define PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEEPER_H_
+#ifndef PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEY_SUPERVISOR_H_
+#define PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEY_SUPERVISOR_H_
 
 #include <functional>
 #include <memory>
@@ -14,12 +14,13 @@
 namespace pinwheel::internal {
 
 template <typename P, typename Key>
-class Keeper final : public Actor<P> {
+class KeySupervisor final : public Actor<P> {
  public:
-  // Calls Keep.
-  using Launch = std::function<void(Keeper&, const Key&)>;
+  // Calls StartActor.
+  using Launch = std::function<void(KeySupervisor&, const Key&)>;
 
-  Keeper(Key key, AnyRef predecessor, std::shared_ptr<const Launch> launch)
+  KeySupervisor(Key key, AnyRef predecessor,
+                std::shared_ptr<const Launch> launch)
       : key_(std::move(key)),
         predecessor_(predecessor),
         launch_(std::move(launch)) {}
@@ -29,8 +30,8 @@ class Keeper final : public Actor<P> {
   }
 
   template <typename A, typename... Args>
-  void Keep(const Supervision& supervision, const SpawnOptions& options,
-            const Args&... args) {
+  void StartActor(const Supervision& supervision, const SpawnOptions& options,
+                  const Args&... args) {
     this->SetSupervision(supervision);
     actor_ = this->template Supervise<A>(options, args...);
   }
@@ -61,4 +62,4 @@ class Keeper final : public Actor<P> {
 
 }  // namespace pinwheel::internal
 
-#endif  // PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEEPER_H_
+#endif  // PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEY_SUPERVISOR_H_

@@ -4,12 +4,12 @@
 // borrow one of a few, which keeps memory independent of how many threads send
 // or have ever sent.
 //
-// A lone parcel crosses in three cache lines: the ticket, its producer's
+// A lone batch crosses in three cache lines: the ticket, its producer's
 // counters and its element. The prefetches here fetch them side by side. They
 // are only hints, so a wrong or stale address does no harm.
 
-#ifndef PINWHEEL_MAILBOX_PARCEL_QUEUE_H_
-#define PINWHEEL_MAILBOX_PARCEL_QUEUE_H_
+#ifndef PINWHEEL_MAILBOX_BATCH_QUEUE_H_
+#define PINWHEEL_MAILBOX_BATCH_QUEUE_H_
 
 #include <sched.h>
 
@@ -24,29 +24,30 @@
 
 #include "concurrentqueue.h"
 #include "mailbox/thread_sanitizer.h"
-#include "pinwheel/mailbox/parcel.h"
+#include "pinwheel/mailbox/batch.h"
 #include "pinwheel/mailbox/prefetch.h"
 
 namespace pinwheel::mailbox {
 
-class ParcelQueue {
+class BatchQueue {
  public:
-  ParcelQueue() { Rebuild(); }
+  BatchQueue() { Rebuild(); }
 
   // Any thread.
 
   void PrefetchForEnqueue() const { PrefetchCounters(preferred_lane_); }
 
-  void Enqueue(uint32_t number, const Parcel& parcel) {
-    Element element(parcel);
-    element.parcel.number_ = number;
-    Lane& lane = BorrowLane();
-    if (!lane.token) {
-      counters_[preferred_lane_].store(lane.token.emplace(*queue_).counters(),
-                                       std::memory_order_relaxed);
+  void Enqueue(uint32_t number, const Batch& batch) {
+    Element element(batch);
+    element.batch.number_ = number;
+    Producer& producer = BorrowProducer();
+    if (!producer.token) {
+      counters_[preferred_lane_].store(
+          producer.token.emplace(*queue_).counters(),
+          std::memory_order_relaxed);
     }
-    const bool enqueued = queue_->enqueue(*lane.token, std::move(element));
-    lane.GiveBack();
+    const bool enqueued = queue_->enqueue(*producer.token, std::move(element));
+    producer.GiveBack();
     // The ticket cannot be given back, so the owner would wait for ever.
     if (!enqueued) std::terminate();
   }
@@ -57,14 +58,15 @@ class ParcelQueue {
 
   void PrefetchForDequeue() const {
     PrefetchToRead(next_element_, 1);
-    for (size_t lane = 0; lane < kLanes; ++lane) PrefetchCounters(lane);
+    for (size_t producer = 0; producer < kProducers; ++producer)
+      PrefetchCounters(producer);
   }
 
-  // Takes the parcel with this number, if it has come.
-  bool Dequeue(uint32_t number, Parcel& parcel) {
+  // Takes the batch with this number, if it has come.
+  bool Dequeue(uint32_t number, Batch& batch) {
     if (!early_.empty() && early_.front()) {
-      parcel = *early_.front();
-    } else if (!DequeueUntil(number, parcel)) {
+      batch = *early_.front();
+    } else if (!DequeueUntil(number, batch)) {
       return false;
     }
     if (!early_.empty()) early_.pop_front();
@@ -75,9 +77,9 @@ class ParcelQueue {
   void Trim() {
     if (!had_burst_.load(std::memory_order_relaxed)) return;
     size_t held = 0;
-    while (held < kLanes && lanes_[held].TryBorrow()) ++held;
-    if (held == kLanes && queue_->size_approx() == 0) Rebuild();
-    while (held > 0) lanes_[--held].GiveBack();
+    while (held < kProducers && producers_[held].TryBorrow()) ++held;
+    if (held == kProducers && queue_->size_approx() == 0) Rebuild();
+    while (held > 0) producers_[--held].GiveBack();
   }
 
  private:
@@ -96,24 +98,24 @@ class ParcelQueue {
   // The queue does not tell where its elements lie, but it moves each into
   // place and assigns from there.
   struct Element {
-    explicit Element(const Parcel& parcel) : parcel(parcel) {}
+    explicit Element(const Batch& batch) : batch(batch) {}
     Element(Element&& other) noexcept {
       NoteAcquire(this);
-      parcel = other.parcel;
+      batch = other.batch;
       NoteRelease(this);
       PrefetchToWrite(this + 1, 1);
     }
-    Parcel parcel;
+    Batch batch;
   };
   struct Taker {
     Taker& operator=(Element&& element) noexcept {
       NoteAcquire(&element);
-      parcel = element.parcel;
+      batch = element.batch;
       NoteRelease(&element);
       next_element = &element + 1;
       return *this;
     }
-    Parcel& parcel;
+    Batch& batch;
     const void*& next_element;
   };
 
@@ -122,7 +124,7 @@ class ParcelQueue {
     const void* counters() const { return producer; }
   };
 
-  struct alignas(kCacheLine) Lane {
+  struct alignas(kCacheLine) Producer {
     bool TryBorrow() {
       if (borrowed.exchange(true, std::memory_order_acquire)) return false;
       NoteAcquire(&borrowed);
@@ -136,55 +138,56 @@ class ParcelQueue {
     std::optional<Token> token;  // The borrower's.
   };
 
-  static constexpr size_t kLanes = 8;
+  static constexpr size_t kProducers = 8;
 
-  void PrefetchCounters(size_t lane) const {
-    const void* counters = counters_[lane].load(std::memory_order_relaxed);
+  void PrefetchCounters(size_t producer) const {
+    const void* counters = counters_[producer].load(std::memory_order_relaxed);
     if (counters != nullptr) PrefetchToWrite(counters, 1);
   }
 
-  Lane& BorrowLane() {
-    for (size_t tries = 1; !lanes_[preferred_lane_].TryBorrow(); ++tries) {
-      preferred_lane_ = (preferred_lane_ + 1) % kLanes;
-      if (tries % kLanes == 0) sched_yield();
+  Producer& BorrowProducer() {
+    for (size_t tries = 1; !producers_[preferred_lane_].TryBorrow(); ++tries) {
+      preferred_lane_ = (preferred_lane_ + 1) % kProducers;
+      if (tries % kProducers == 0) sched_yield();
     }
-    return lanes_[preferred_lane_];
+    return producers_[preferred_lane_];
   }
 
-  bool DequeueUntil(uint32_t number, Parcel& parcel) {
-    Taker taker = {parcel, next_element_};
+  bool DequeueUntil(uint32_t number, Batch& batch) {
+    Taker taker = {batch, next_element_};
     while (queue_->try_dequeue(*consumer_, taker)) {
-      const uint32_t ahead = parcel.number_ - number;
+      const uint32_t ahead = batch.number_ - number;
       if (ahead == 0) return true;
       if (early_.size() <= ahead) early_.resize(size_t{ahead} + 1);
-      early_[ahead] = parcel;
+      early_[ahead] = batch;
     }
     return false;
   }
 
   void Rebuild() {
-    for (Lane& lane : lanes_) lane.token.reset();
+    for (Producer& producer : producers_) producer.token.reset();
     for (auto& line : counters_) line.store(nullptr, std::memory_order_relaxed);
     consumer_.emplace(queue_.emplace(0));
     early_.shrink_to_fit();
     had_burst_.store(false, std::memory_order_relaxed);
   }
 
-  // A thread keeps to the lane that last worked for it.
+  // A thread keeps to the producer that last worked for it.
   static inline constinit thread_local size_t preferred_lane_ = 0;
 
   std::optional<moodycamel::ConcurrentQueue<Element, Traits>> queue_;
   std::atomic<bool> had_burst_ = false;
-  alignas(kCacheLine) std::array<std::atomic<const void*>, kLanes> counters_;
-  std::array<Lane, kLanes> lanes_;
+  alignas(
+      kCacheLine) std::array<std::atomic<const void*>, kProducers> counters_;
+  std::array<Producer, kProducers> producers_;
 
   // The owner's.
   std::optional<moodycamel::ConsumerToken> consumer_;
   const void* next_element_ = nullptr;
-  // Parcels that overtook the next one due, by their distance from it.
-  std::deque<std::optional<Parcel>> early_;
+  // Batches that overtook the next one due, by their distance from it.
+  std::deque<std::optional<Batch>> early_;
 };
 
 }  // namespace pinwheel::mailbox
 
-#endif  // PINWHEEL_MAILBOX_PARCEL_QUEUE_H_
+#endif  // PINWHEEL_MAILBOX_BATCH_QUEUE_H_

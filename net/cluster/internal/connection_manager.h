@@ -2,8 +2,8 @@
 // its proxies. The one on loop 0 also accepts links, and forgets the exports of
 // actors that have stopped.
 
-#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_SWITCHBOARD_H_
-#define PINWHEEL_NET_CLUSTER_INTERNAL_SWITCHBOARD_H_
+#ifndef PINWHEEL_NET_CLUSTER_INTERNAL_CONNECTION_MANAGER_H_
+#define PINWHEEL_NET_CLUSTER_INTERNAL_CONNECTION_MANAGER_H_
 
 #include <cstdint>
 #include <map>
@@ -20,7 +20,7 @@
 namespace pinwheel::internal::inline cluster {
 
 // Spawns the proxy for one protocol. Its address stands for that protocol.
-using ProxyMaker = AnyRef (*)(Switchboard&, ProxyTarget);
+using ProxyMaker = AnyRef (*)(ConnectionManager&, ProxyTarget);
 
 struct FindRemote {
   using Reply = AnyRef;
@@ -39,14 +39,14 @@ struct ForgetAtDeath {
   std::optional<std::string> name;
 };
 
-struct SwitchboardProtocol : Protocol<FindRemote, ImportRemote, ForgetAtDeath> {
-};
+struct ConnectionManagerProtocol
+    : Protocol<FindRemote, ImportRemote, ForgetAtDeath> {};
 
-class Switchboard final : public Actor<SwitchboardProtocol> {
+class ConnectionManager final : public Actor<ConnectionManagerProtocol> {
  public:
-  Switchboard(std::shared_ptr<NodeState> node, int loop_number,
-              std::optional<ListeningSocket> socket);
-  ~Switchboard();
+  ConnectionManager(std::shared_ptr<NodeState> node, int loop_number,
+                    std::optional<ListeningSocket> socket);
+  ~ConnectionManager();
 
   void On(FindRemote find, Responder<AnyRef> responder);
   AnyRef On(const ImportRemote& import);
@@ -57,10 +57,10 @@ class Switchboard final : public Actor<SwitchboardProtocol> {
   std::shared_ptr<Outbound> LinkTo(const std::string& address);
 
   template <typename P>
-  static AnyRef MakeProxy(Switchboard& board, ProxyTarget target) {
+  static AnyRef MakeProxy(ConnectionManager& manager, ProxyTarget target) {
     if constexpr (RequirePortable(typename P::Messages())) {
       const SpawnOptions options = {.name = target.location.address};
-      return board.Spawn<Proxy<P>>(options, std::move(target));
+      return manager.Spawn<Proxy<P>>(options, std::move(target));
     }
     return {};
   }
@@ -80,4 +80,4 @@ class Switchboard final : public Actor<SwitchboardProtocol> {
 
 }  // namespace pinwheel::internal::inline cluster
 
-#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_SWITCHBOARD_H_
+#endif  // PINWHEEL_NET_CLUSTER_INTERNAL_CONNECTION_MANAGER_H_

@@ -1,8 +1,8 @@
 // Every choice of a simulation. The standard fixes the engine's output but not
 // that of its distributions, so none is used: a seed means the same everywhere.
 
-#ifndef PINWHEEL_TESTING_INTERNAL_DICE_H_
-#define PINWHEEL_TESTING_INTERNAL_DICE_H_
+#ifndef PINWHEEL_TESTING_INTERNAL_RNG_H_
+#define PINWHEEL_TESTING_INTERNAL_RNG_H_
 
 #include <cstdint>
 #include <initializer_list>
@@ -12,9 +12,9 @@
 
 namespace pinwheel::internal::sim {
 
-class Dice {
+class Rng {
  public:
-  explicit Dice(uint64_t seed) : engine_(seed) {}
+  explicit Rng(uint64_t seed) : engine_(seed) {}
 
   uint64_t Bits() { return engine_(); }
   // `bound` is not zero.
@@ -37,4 +37,4 @@ class Dice {
 
 }  // namespace pinwheel::internal::sim
 
-#endif  // PINWHEEL_TESTING_INTERNAL_DICE_H_
+#endif  // PINWHEEL_TESTING_INTERNAL_RNG_H_
