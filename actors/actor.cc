@@ -1,133 +1,151 @@
 #include "pinwheel/actors/actor.h"
 
+#include <stdexcept>
 #include <utility>
 
-#include "pinwheel/actors/internal/callbacks.h"
-#include "pinwheel/actors/internal/delivery.h"
-#include "pinwheel/actors/internal/lifecycle.h"
-#include "pinwheel/actors/internal/pressure.h"
+#include "pinwheel/actors/internal/core/callback.h"
+#include "pinwheel/actors/internal/core/delivery.h"
+#include "pinwheel/actors/internal/core/stash.h"
+#include "pinwheel/actors/internal/core/timers.h"
+#include "pinwheel/actors/internal/flow/backpressure.h"
+#include "pinwheel/actors/internal/lifecycle/drain.h"
+#include "pinwheel/actors/internal/lifecycle/links.h"
+#include "pinwheel/actors/internal/lifecycle/loop_lifecycle.h"
+#include "pinwheel/actors/internal/lifecycle/stop.h"
+#include "pinwheel/actors/internal/lifecycle/supervision.h"
 #include "pinwheel/actors/internal/runtime_core.h"
-#include "pinwheel/actors/internal/supervisor.h"
 #include "pinwheel/loop/log.h"
 
 namespace pinwheel {
 namespace {
 
-using internal::ActingAs;
 using internal::ActorId;
-using internal::Host;
-using internal::Phase;
-using internal::Resident;
+using internal::ActorScope;
+using internal::LocalActor;
 
-constexpr mailbox::EnvelopeType kInput = internal::Cause("its input");
-
-ActorId IdBeingBuilt() {
-  Host* host = Host::Current();
-  if (host == nullptr || host->building == 0) {
-    FatalError("an actor can only be made by Spawn or Supervise");
-  }
-  return std::exchange(host->building, 0);
+ActorId IdBeingConstructed() {
+  const internal::LoopContext* context = internal::LoopContext::Current();
+  const ActorId id =
+      context != nullptr
+          ? internal::LoopLifecycle::Of(*context).TakeIdToConstruct()
+          : ActorId();
+  if (!id) FatalError("an actor can only be made by Spawn or Supervise");
+  return id;
 }
 
-Resident Self(ActorId id) {
-  Host* host = Host::Current();
-  if (host == nullptr || !host->Owns(id)) [[unlikely]] {
-    FatalError("an actor was used off its loop's thread; send it a message");
-  }
-  return {*host, id};
-}
+LocalActor Self(ActorId id) { return LocalActor::OnThisThread(id); }
 
-// Keeps the cause if the actor is current already.
-ActingAs ActAs(const Resident& actor) {
-  const internal::Activity& activity = actor.host.activity();
+// Keeps the cause if the actor is the current one already.
+ActorScope EnterScope(const LocalActor& actor) {
+  const bool current = actor.context.current_actor() == actor.id;
   return {actor,
-          activity.owner.get() == actor.id ? *activity.cause.get() : kInput};
+          current ? *actor.context.activity().cause.get() : internal::kInput};
 }
 
-template <typename Make, typename... Args>
-CallbackId AddCallback(ActorId id, Make make, Args... args) {
-  const Resident actor = Self(id);
-  if (actor.slot.phase == Phase::kStopping) return {};
-  return CallbackId{make(actor, std::move(args)...)->handle()};
+// A stopping actor gets no more callbacks.
+template <typename Make>
+CallbackId MakeCallback(ActorId id, Make make) {
+  const LocalActor actor = Self(id);
+  if (actor.cell.phase() == internal::Phase::kStopping) return {};
+  return CallbackId{make(actor)->handle()};
 }
 
 }  // namespace
 
-ActorBase::ActorBase() : id_(IdBeingBuilt()) {}
+ActorBase::ActorBase() : id_(IdBeingConstructed()) {}
 
-AnyRef ActorBase::parent() const { return AnyRef(Self(id_).slot.parent); }
-Runtime& ActorBase::runtime() const { return core().runtime(); }
-EventLoop& ActorBase::loop() const { return Self(id_).host.loop; }
-internal::RuntimeCore& ActorBase::core() const { return Self(id_).host.core; }
+AnyRef ActorBase::parent() const { return AnyRef(Self(id_).cell.parent()); }
+
+Runtime& ActorBase::runtime() const {
+  return static_cast<internal::RuntimeCore&>(as_parent().tree).runtime();
+}
+
+EventLoop& ActorBase::loop() const { return Self(id_).loop(); }
 
 void ActorBase::SetSupervision(const Supervision& supervision) {
-  const Resident actor = Self(id_);
-  if (actor.slot.phase == Phase::kStopping) return;
-  SupervisorOf(actor).Configure(supervision);
+  internal::SetSupervision(Self(id_), supervision);
 }
 
 void ActorBase::Stop() { BeginStop(Self(id_)); }
 
 void ActorBase::Fail(absl::Status error) {
-  const Resident actor = Self(id_);
-  const ActingAs scope = ActAs(actor);
+  const LocalActor actor = Self(id_);
+  const ActorScope scope = EnterScope(actor);
   internal::Fail(actor, std::move(error));
 }
 
-void ActorBase::RunAsSelf(absl::FunctionRef<void()> run) {
-  const ActingAs scope = ActAs(Self(id_));
-  run();
-}
-
-bool ActorBase::TryTurn(absl::FunctionRef<void()> run) {
-  const Resident actor = Self(id_);
-  if (!CanTakeTurn(actor) || actor.host.activity().owner.get() != 0) {
-    return false;
-  }
-  if (actor.slot.times_idleness) actor.cell().last_input = loop().Now();
-  const ActingAs scope(actor, kInput);
-  run();
-  return true;
-}
-
-CallbackId ActorBase::AddTimer(TimerKind kind, Duration time,
-                               Callback callback) {
-  const auto make = kind == TimerKind::kOnce ? &internal::Callback::After
-                    : kind == TimerKind::kPeriodic
-                        ? &internal::Callback::Every
-                        : &internal::Callback::WhenIdle;
-  return AddCallback(id_, make, time, std::move(callback));
-}
-
-CallbackId ActorBase::AddWatch(
-    AnyRef other, absl::AnyInvocable<void(absl::Status)> callback) {
-  return AddCallback(id_, &internal::Callback::Watch, other.id(),
-                     std::move(callback));
-}
-
 CallbackId ActorBase::Link(AnyRef other) {
-  return AddCallback(id_, &internal::Callback::Link, other.id());
-}
-
-CallbackId ActorBase::AddTurn(Callback callback) {
-  return AddCallback(id_, &internal::Callback::InTurn, std::move(callback));
-}
-
-CallbackId ActorBase::AddRoomWait(Callback callback) {
-  return AddCallback(id_, &internal::Callback::WhenUncongested,
-                     std::move(callback));
+  return MakeCallback(id_, [&](const LocalActor& actor) {
+    return internal::Link(actor, internal::IdOf(other));
+  });
 }
 
 bool ActorBase::Cancel(CallbackId callback) {
-  internal::Callback* found =
-      Self(id_).host.callbacks.Find(static_cast<uint64_t>(callback));
-  if (found == nullptr || found->owner_id() != id_) return false;
-  delete found;
-  return true;
+  return internal::Callback::Cancel(Self(id_), static_cast<uint64_t>(callback));
 }
 
 void ActorBase::Unstash() { internal::Unstash(Self(id_)); }
 
-bool ActorBase::congested() const { return RootAhead(Self(id_)) != 0; }
+bool ActorBase::holds_turn() const {
+  const internal::FiberState* fiber = Self(id_).context.activity().fiber;
+  return fiber != nullptr && fiber->owner == id_.bits() && fiber->exclusive;
+}
+
+bool ActorBase::congested() const { return IsCongested(Self(id_)); }
+
+void ActorBase::RunAsSelf(absl::FunctionRef<void()> run) {
+  const ActorScope scope = EnterScope(Self(id_));
+  run();
+}
+
+bool ActorBase::TryTurn(absl::FunctionRef<void()> run) {
+  return TryTakeInputTurn(Self(id_), internal::kInput, run);
+}
+
+void ActorBase::RequireTurnNotHeld() const {
+  if (!Self(id_).cell.busy()) return;
+  throw std::logic_error(
+      "ExtendTurn was called while a coroutine holds the actor's turn; "
+      "co_await the work instead");
+}
+
+CallbackId ActorBase::AddCallback(CallbackKind kind, Duration time,
+                                  Action action) {
+  return MakeCallback(id_, [&](const LocalActor& actor) {
+    switch (kind) {
+      case CallbackKind::kAfter:
+        return internal::After(actor, time, std::move(action));
+      case CallbackKind::kEvery:
+        return internal::Every(actor, time, std::move(action));
+      case CallbackKind::kWhenIdle:
+        return internal::WhenIdle(actor, time, std::move(action));
+      case CallbackKind::kWhenUncongested:
+        return internal::WhenUncongested(actor, std::move(action));
+      case CallbackKind::kInTurn:
+        break;
+    }
+    return internal::Callback::AfterWaitingMail(actor, std::move(action));
+  });
+}
+
+CallbackId ActorBase::AddWatch(AnyRef other,
+                               absl::AnyInvocable<void(absl::Status)> action) {
+  return MakeCallback(id_, [&](const LocalActor& actor) {
+    return internal::Watch(actor, internal::IdOf(other), std::move(action));
+  });
+}
+
+CallbackId ActorBase::AddCapacityWait(AnyRef other, Action action) {
+  return MakeCallback(id_, [&](const LocalActor& actor) {
+    return internal::WhenHasCapacity(actor, internal::IdOf(other),
+                                     std::move(action));
+  });
+}
+
+void ActorBase::AddDrainStep(Action step) {
+  const LocalActor actor = Self(id_);
+  if (actor.cell.phase() != internal::Phase::kStopping)
+    internal::WhenDrained(actor, std::move(step));
+}
 
 }  // namespace pinwheel

@@ -15,13 +15,18 @@
 namespace pinwheel {
 
 struct DeadLetter {
-  AnyRef target;             // None, for a reply that came too late.
+  AnyRef target;             // None if it had none, as for a late reply.
   std::string_view message;  // The name of its type, which is never freed.
   absl::Status reason;       // As an asker would get it.
 };
 
 // All dead letters of the process, including those for runtimes that have gone.
 uint64_t DeadLetterCount();
+
+// Any thread. Counts a message that your own code had to drop, such as one from
+// a peer that no actor could take, and tells this loop's subscribers. `message`
+// says what it was, and must never be freed: use a string literal.
+void ReportDeadLetter(std::string_view message);
 
 }  // namespace pinwheel
 

@@ -10,8 +10,8 @@
 
 namespace pinwheel {
 
-// It must outlive the start of each wait. Those that it leaves behind when it
-// is destroyed wait until they are cancelled.
+// It must exist when a wait begins. Coroutines that are still waiting when it
+// is destroyed stay suspended until they are cancelled.
 class Event {
  public:
   class [[nodiscard]] Awaiter : public ChangeSignal::Awaiter {

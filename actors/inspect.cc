@@ -3,83 +3,88 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "pinwheel/actors/internal/host.h"
-#include "pinwheel/actors/internal/supervisor.h"
+#include "pinwheel/actors/internal/core/local_actor.h"
+#include "pinwheel/actors/internal/lifecycle/loop_lifecycle.h"
+#include "pinwheel/actors/internal/lifecycle/supervision.h"
 
 namespace pinwheel {
 namespace {
 
-using internal::Cell;
+using internal::ActorCell;
 using internal::FiberState;
-using internal::Host;
+using internal::LocalActor;
+using internal::LoopContext;
 using internal::Phase;
-using internal::Resident;
 
-std::string_view StateOf(const internal::Slot& slot) {
-  if (slot.phase == Phase::kDormant) return "dormant";
-  if (slot.phase == Phase::kStarting) return "starting";
-  if (slot.phase == Phase::kStopping) return "stopping";
-  return slot.draining ? "draining" : "running";
+static_assert(kRememberedFailures == internal::FailureLog::kCapacity);
+
+std::string_view StateOf(const ActorCell& cell) {
+  if (cell.phase() == Phase::kDormant) return "dormant";
+  if (cell.phase() == Phase::kStarting) return "starting";
+  if (cell.phase() == Phase::kStopping) return "stopping";
+  return cell.draining() ? "draining" : "running";
 }
 
-std::vector<WaitInfo> WaitsOf(const Cell& cell, TimePoint now) {
+std::vector<WaitInfo> WaitsOf(ActorCell& cell, TimePoint now) {
   std::vector<WaitInfo> waits;
+  if (!cell.has_cold_state()) return waits;
   const auto add = [&](const FiberState& fiber) {
     waits.push_back({.cause = fiber.cause->name,
                      .what = fiber.current_wait().what,
-                     .whom = AnyRef(fiber.current_wait().whom),
+                     .whom = AnyRef(AwaitedActor(fiber)),
                      .elapsed = now - fiber.current_wait().since,
                      .blocks_mail = fiber.exclusive});
   };
-  if (cell.turn != nullptr) add(*cell.turn);
-  for (const FiberState* fiber = cell.fibers.front();
+  if (cell.turn_fiber() != nullptr) add(*cell.turn_fiber());
+  for (const FiberState* fiber = cell.fibers().front();
        fiber != nullptr && waits.size() < ActorInfo::kMaxWaits;
-       fiber = cell.fibers.After(*fiber)) {
-    if (fiber != cell.turn) add(*fiber);
+       fiber = cell.fibers().After(*fiber)) {
+    if (fiber != cell.turn_fiber()) add(*fiber);
   }
   return waits;
 }
 
-ActorInfo InfoOf(const Resident& actor) {
-  const internal::Slot& slot = actor.slot;
-  ActorInfo info = {.ref = AnyRef(actor.id),
-                    .parent = AnyRef(slot.parent),
-                    .name = actor.host.station.NameOf(actor.id),
-                    .type = slot.type.get()->name,
-                    .state = StateOf(slot),
-                    .backlog = slot.backlog.get()};
-  if (const Cell* cell = slot.cell) {
-    if (cell->supervised) {
-      info.restarts = std::max(cell->supervised->starts, 1U) - 1;
-    }
-    info.children = cell->children.count();
-    info.waits = WaitsOf(*cell, actor.host.loop.Now());
-  }
-  return info;
+ActorInfo InfoOf(const LocalActor& actor) {
+  ActorCell& cell = actor.cell;
+  return {.ref = AnyRef(actor.id),
+          .parent = AnyRef(cell.parent()),
+          .name = actor.context.table().NameOf(actor.id),
+          .type = cell.type()->name,
+          .state = StateOf(cell),
+          .slot = actor.id.slot(),
+          .backlog = cell.backlog(),
+          .restarts = CountRestarts(cell),
+          .children = CountChildren(cell),
+          .waits = WaitsOf(cell, actor.loop().Now())};
 }
 
 }  // namespace
 
 ActorPage ListActors(uint32_t from, uint32_t count) {
   ActorPage page = {};
-  Host* host = Host::Current();
-  if (host == nullptr) return page;
-  const uint32_t end = host->station.end();
-  uint32_t index = std::max(from, 1U);
-  for (; index < end && count > 0; ++index, --count) {
-    const Resident actor(*host, host->station.IdAt(index));
-    if (actor.slot.phase != Phase::kUnborn) {
+  LoopContext* context = LoopContext::Current();
+  if (context == nullptr) return page;
+  const uint32_t end = context->table().end();
+  uint32_t slot = std::max(from, 1U);
+  for (; slot < end && count > 0; ++slot, --count) {
+    const LocalActor actor(*context, context->table().IdAt(slot));
+    if (actor.cell.phase() != Phase::kEmpty)
       page.actors.push_back(InfoOf(actor));
-    }
   }
-  if (index < end) page.next = index;
+  if (slot < end) page.next = slot;
   return page;
 }
 
 std::vector<FailureInfo> RecentFailures() {
-  const Host* host = Host::Current();
-  if (host == nullptr) return {};
-  return {host->failures.begin(), host->failures.end()};
+  std::vector<FailureInfo> failures;
+  const LoopContext* context = LoopContext::Current();
+  if (context == nullptr) return failures;
+  for (const auto& failure :
+       internal::LoopLifecycle::Of(*context).failure_log().failures()) {
+    failures.push_back({AnyRef(failure.id), failure.actor, failure.cause,
+                        failure.error, failure.time});
+  }
+  return failures;
 }
 
 std::string ToString(const ActorInfo& actor) {
@@ -93,11 +98,11 @@ std::string ToString(const ActorInfo& actor) {
 }
 
 std::string DescribeActivity(EventLoop& loop) {
-  const internal::Activity& activity = LoopInternals(loop).activity();
-  const internal::ActorId owner = activity.owner.get();
-  const mailbox::EnvelopeType* cause = activity.cause.get();
-  if (owner == 0 || cause == nullptr) return "a task";
-  return internal::Describe(owner) + ", in " + std::string(cause->name);
+  return internal::DescribeActivity(LoopInternals(loop).activity());
+}
+
+std::string DescribeActor(uint64_t id) {
+  return internal::Describe(internal::CheckedId(id));
 }
 
 }  // namespace pinwheel

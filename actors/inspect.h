@@ -1,7 +1,7 @@
 // What a loop's actors are doing, for reports. Run these on the loop:
 //
-//   ActorPage page = *Submit(runtime.loop(0), [] { return ListActors();
-//   }).get();
+//   auto listed = Submit(runtime.loop(0), [] { return ListActors(); });
+//   ActorPage page = *listed.get();
 
 #ifndef PINWHEEL_ACTORS_INSPECT_H_
 #define PINWHEEL_ACTORS_INSPECT_H_
@@ -38,6 +38,7 @@ struct ActorInfo {
   // "dormant" (before a supervised start), "starting", "running", "draining" or
   // "stopping".
   std::string_view state;
+  uint32_t slot;  // Its place in its loop's table, as ListActors counts them.
   uint32_t backlog;
   uint32_t restarts;
   uint32_t children;
@@ -50,7 +51,10 @@ struct ActorPage {
   uint32_t next;  // Where the next page begins, or zero after the last.
 };
 
-// Looks at `count` places of this loop's table, some of which may be empty.
+// A loop's table has no more slots than this.
+inline constexpr uint32_t kMaxActorsPerLoop = internal::ActorId::kMaxSlots;
+
+// Looks at `count` slots of this loop's table, some of which may be empty.
 ActorPage ListActors(uint32_t from = 0, uint32_t count = 1000);
 
 struct FailureInfo {
@@ -71,6 +75,9 @@ std::string ToString(const ActorInfo& actor);
 
 // Any thread. What a loop is running: "Worker <0.3>, in Job", or "a task".
 std::string DescribeActivity(EventLoop& loop);
+
+// Any thread. As AnyRef::ToString, for what AnyRef::id gave.
+std::string DescribeActor(uint64_t id);
 
 }  // namespace pinwheel
 

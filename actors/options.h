@@ -38,7 +38,24 @@ enum class Restart : uint8_t {
   kTemporary,  // Never.
 };
 
-struct SpawnOptions {
+// A Restart that knows whether it was given, so that Spawn can refuse it.
+class RestartOption {
+ public:
+  RestartOption() = default;
+  // NOLINTBEGIN(google-explicit-constructor)
+  RestartOption(Restart restart) : restart_(restart) {}
+  operator Restart() const { return restart_.value_or(Restart::kPermanent); }
+  // NOLINTEND(google-explicit-constructor)
+
+  bool given() const { return restart_.has_value(); }
+
+ private:
+  std::optional<Restart> restart_;
+};
+
+// Use it as SpawnOptions. The parameter only lets Spawn refuse a `.restart`.
+template <typename RestartField>
+struct BasicSpawnOptions {
   // For logs and reports. It need not be unique.
   std::string name = {};
   // By default a child shares its parent's loop, and Runtime uses kAnyLoop.
@@ -46,11 +63,13 @@ struct SpawnOptions {
   // In messages. Zero stands for RuntimeOptions::mailbox_limit.
   uint32_t mailbox_limit = 0;
   Overflow overflow = Overflow::kSlowSenders;
-  // Only Supervise reads this.
-  Restart restart = Restart::kPermanent;
+  // Only for Supervise, where the default is Restart::kPermanent.
+  RestartField restart = {};
   // Runtime::Wait does not wait for a top-level daemon.
   bool daemon = false;
 };
+
+using SpawnOptions = BasicSpawnOptions<RestartOption>;
 
 // Which children restart together with one that has ended.
 enum class Strategy : uint8_t {

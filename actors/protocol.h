@@ -9,13 +9,15 @@
 #define PINWHEEL_ACTORS_PROTOCOL_H_
 
 #include <cstdint>
+#include <string_view>
 #include <type_traits>
 
 #include "pinwheel/loop/task.h"
+#include "pinwheel/mailbox/type_name.h"
 
 namespace pinwheel {
-namespace internal {
 
+// The type of `P::Messages`, from which generic code can deduce the messages.
 template <typename... Ms>
 struct MessageList {
   template <typename M>
@@ -28,6 +30,25 @@ struct MessageList {
     return index;
   }
 };
+
+template <typename... Ms>
+struct Protocol {
+  using Messages = MessageList<Ms...>;
+};
+
+template <typename M>
+concept Request = requires { typename M::Reply; };
+
+// What an asker gets for a reply of type T: a Status if T is void, and
+// otherwise a StatusOr.
+template <typename T>
+using ReplyResult = internal::Outcome<T>;
+
+// What asking an M gives.
+template <Request M>
+using AskResult = ReplyResult<typename M::Reply>;
+
+namespace internal {
 
 // A reply can always be an error, so Status adds nothing to void, nor StatusOr
 // to its value.
@@ -46,20 +67,11 @@ struct WithoutStatus<absl::StatusOr<T>> {
 template <typename T>
 using ValueOf = typename WithoutStatus<T>::Type;
 
+// Its address identifies P, whose name need not be unique.
+template <typename P>
+inline constexpr std::string_view kProtocolName = mailbox::TypeName<P>();
+
 }  // namespace internal
-
-template <typename... Ms>
-struct Protocol {
-  using Messages = internal::MessageList<Ms...>;
-};
-
-template <typename M>
-concept Request = requires { typename M::Reply; };
-
-// What asking gives: Status if the reply is void, and otherwise StatusOr.
-template <Request M>
-using AskResult = internal::Outcome<typename M::Reply>;
-
 }  // namespace pinwheel
 
 #endif  // PINWHEEL_ACTORS_PROTOCOL_H_

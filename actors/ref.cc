@@ -1,20 +1,21 @@
 #include "pinwheel/actors/ref.h"
 
-#include "pinwheel/actors/internal/drain.h"
-#include "pinwheel/actors/internal/lifecycle.h"
+#include "absl/strings/str_cat.h"
+#include "pinwheel/actors/internal/lifecycle/drain.h"
+#include "pinwheel/actors/internal/lifecycle/stop.h"
 
 namespace pinwheel {
 
-using internal::Station;
+using internal::ActorTable;
 
 void AnyRef::Stop() const { internal::SendStop(id_); }
 
 void AnyRef::Drain() const { internal::SendDrain(id_); }
 
 absl::Status AnyRef::Join(Duration timeout) const {
-  internal::ReplyTo watcher = 0;
+  internal::ReplyAddress watcher;
   absl::Status reason = internal::TakeReply<void>(internal::BlockForReply(
-      id_, "with its end", timeout, [&](internal::ReplyTo reply_to) {
+      id_, "with its end", timeout, [&](internal::ReplyAddress reply_to) {
         internal::AddWatcher(id_, watcher = reply_to);
       }));
   if (absl::IsDeadlineExceeded(reason)) internal::RemoveWatcher(id_, watcher);
@@ -23,11 +24,22 @@ absl::Status AnyRef::Join(Duration timeout) const {
 
 size_t AnyRef::backlog() const {
   if (!alive()) return 0;
-  const Station& station = Station::Of(id_);
-  return size_t{station.slot(id_).backlog.get()} +
-         station.extras(id_).in_flight.load(std::memory_order_relaxed);
+  const ActorTable& table = ActorTable::Of(id_);
+  return size_t{table.cell(id_).backlog()} +
+         table.flow_state(id_).reservations.load(std::memory_order_relaxed);
 }
 
-int AnyRef::loop() const { return Station::Of(id_).settings.position.get(); }
+int AnyRef::loop() const { return ActorTable::Of(id_).loop_number(); }
+
+// The class is read first. If the actor is still alive after that, the class
+// was its own, and not that of the slot's next actor.
+absl::Status AnyRef::CheckProtocol(const std::string_view& protocol) const {
+  const internal::ActorClass* type = ActorTable::Of(id_).cell(id_).type();
+  if (type == nullptr || type->protocol == &protocol || !alive())
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "the protocol of ", ToString(), " is ", std::string(*type->protocol),
+      ", not ", std::string(protocol)));
+}
 
 }  // namespace pinwheel

@@ -9,39 +9,63 @@
 #define PINWHEEL_ACTORS_REF_H_
 
 #include <compare>
+#include <concepts>
 #include <cstddef>
-#include <stdexcept>
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "absl/status/status.h"
-#include "pinwheel/actors/internal/death_watch.h"
-#include "pinwheel/actors/internal/mail.h"
-#include "pinwheel/actors/internal/reply.h"
-#include "pinwheel/actors/internal/room.h"
+#include "absl/status/statusor.h"
+#include "pinwheel/actors/internal/ask/ask.h"
+#include "pinwheel/actors/internal/ask/message.h"
+#include "pinwheel/actors/internal/core/actor_id.h"
+#include "pinwheel/actors/internal/core/send.h"
+#include "pinwheel/actors/internal/flow/capacity.h"
+#include "pinwheel/actors/internal/lifecycle/watch.h"
+#include "pinwheel/actors/mailbox_overrun.h"
 #include "pinwheel/actors/options.h"
 #include "pinwheel/actors/protocol.h"
 #include "pinwheel/actors/responder.h"
 
 namespace pinwheel {
 
-// Thrown by a one-way send to an actor that is at the hard limit.
-class MailboxOverrun : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
+template <typename P>
+class Ref;
+
+// What Ask returns, for keeping asks in a container until they are awaited:
+// `std::vector<AskAwaiter<Get>>`. See also WhenAll in loop/when.h.
+using internal::AskAwaiter;
 
 // An actor of any protocol. The default value names none.
 class AnyRef {
  public:
   AnyRef() = default;
   explicit AnyRef(internal::ActorId id) : id_(id) {}
+  template <std::integral Number>
+  explicit AnyRef(Number /*id*/) {
+    static_assert(sizeof(Number) == 0,
+                  "a ref cannot be made from a number: keep the AnyRef, and "
+                  "call As<P>() on it for a typed ref");
+  }
+
+  // The typed ref, or kFailedPrecondition if the actor's protocol is not P. For
+  // an actor that has stopped it gives a ref that is as harmless as this one.
+  template <typename P>
+  absl::StatusOr<Ref<P>> As() const {
+    absl::Status checked = CheckProtocol(internal::kProtocolName<P>);
+    if (!checked.ok()) return checked;
+    return Ref<P>(id_);
+  }
 
   // Stops the actor for good, once the mail sent before has reached it. That
-  // cancels a suspended handler, and mail waiting behind one is dead.
+  // cancels a suspended handler, and mail waiting behind one becomes dead
+  // letters.
   void Stop() const;
-  // Stops it for good, but lets it finish first: see ActorBase.
+  // Stops it for good, but lets it finish its work first: see actor.h.
   void Drain() const;
 
   // Each of these gives the reason for the actor's final stop, which is OK
@@ -59,65 +83,75 @@ class AnyRef {
 
   // The number of the actor's loop in its runtime.
   int loop() const;
-  // Unique in the process, for ever.
-  internal::ActorId id() const { return id_; }
+  // A number that no other actor of the process ever has, for logs and as a
+  // key.
+  uint64_t id() const { return id_.bits(); }
   // `Worker "name" <loop.slot>`.
   std::string ToString() const { return internal::Describe(id_); }
 
-  explicit operator bool() const { return id_ != 0; }
+  explicit operator bool() const { return static_cast<bool>(id_); }
   friend auto operator<=>(const AnyRef&, const AnyRef&) = default;
   template <typename H>
   friend H AbslHashValue(H state, const AnyRef& ref) {
-    return H::combine(std::move(state), ref.id_);
+    return H::combine(std::move(state), ref.id());
   }
 
  private:
-  internal::ActorId id_ = 0;
+  absl::Status CheckProtocol(const std::string_view& protocol) const;
+
+  internal::ActorId id_;
 };
 
-template <typename P>
-class Ref;
+namespace internal {
+
+inline ActorId IdOf(AnyRef ref) { return ActorId::FromBits(ref.id()); }
+
+template <typename P, typename M>
+inline constexpr bool kProtocolHas = P::Messages::template kHas<M>;
+
+}  // namespace internal
 
 // Any actor whose protocol has M. A Ref converts to one.
 template <typename M>
 class Recipient : public AnyRef {
  public:
-  Recipient() : type_(&internal::kMailType<M, 0>) {}
+  Recipient() : type_(&internal::kMessageType<M, 0>) {}
   template <typename P>
   Recipient(Ref<P> ref)  // NOLINT(google-explicit-constructor)
       : AnyRef(ref),
-        type_(&internal::kMailType<M, P::Messages::template IndexOf<M>()>) {
-    static_assert(P::Messages::template kHas<M>,
+        type_(&internal::kMessageType<M, P::Messages::template IndexOf<M>()>) {
+    static_assert(internal::kProtocolHas<P, M>,
                   "this message is not in the protocol of the ref");
   }
 
   // Never blocks. The message is handled or becomes a dead letter, and a reply
   // is discarded. Only at the hard limit does it throw MailboxOverrun.
   [[gnu::always_inline]] void Send(M&& message) const {
-    internal::SendMail(id(), *type_, internal::Pack(message));
+    internal::SendMessage(destination(), *type_, internal::Pack(message));
   }
   [[gnu::always_inline]] void Send(const M& message) const { Send(M(message)); }
   // Ahead of all waiting mail, as EventLoop::Post.
   void SendUrgent(M message) const {
-    SendAs(internal::Delivery::kUrgent, message);
+    SendAs(internal::Priority::kUrgent, message);
   }
   // After the next poll of the actor's loop, as EventLoop::PostNext.
   void SendDeferred(M message) const {
-    SendAs(internal::Delivery::kDeferred, message);
+    SendAs(internal::Priority::kDeferred, message);
   }
 
   // Leaves the message untouched and fails if the actor has stopped
   // (kUnavailable), or if it or one that it feeds is full (kResourceExhausted).
   absl::Status TrySend(M&& message) const {
-    const internal::ActorId address = internal::ReserveRoom(id());
-    if (address == 0) return internal::WhyNoRoom(id());
-    internal::SendMail(address, *type_, internal::Pack(message));
+    const std::optional<internal::Destination> place =
+        internal::Reserve(target());
+    if (!place) return internal::WhyNoCapacity(target());
+    internal::SendMessage(*place, *type_, internal::Pack(message));
     return absl::OkStatus();
   }
-  // `co_await` it to wait for room and then send. It gives a Status, which is
-  // kUnavailable if the actor has stopped.
+  // `co_await` it to wait until the mailbox has capacity, and then send. It
+  // gives a Status, which is kUnavailable if the actor has stopped.
   internal::PushAwaiter<M> Push(M message) const {
-    return {id(), *type_, std::move(message)};
+    return {target(), *type_, std::move(message)};
   }
 
   // `co_await` it to send the request and get an AskResult<M>: the reply, the
@@ -128,43 +162,45 @@ class Recipient : public AnyRef {
   //   kDeadlineExceeded    The time ran out; the request may still be handled.
   //   kInternal            The handler threw.
   //   kFailedPrecondition  A handler asked its own actor.
-  internal::AskAwaiter<M> Ask(M request,
-                              Duration timeout = kDefaultAskTimeout) const {
+  AskAwaiter<M> Ask(M request, Duration timeout = kDefaultAskTimeout) const {
     RequireRequest();
-    return {id(), *type_, std::move(request), timeout};
+    return {target(), *type_, std::move(request), timeout};
   }
   // The same for `main` and tests. It is an error on a loop's thread.
   auto BlockingAsk(M request, Duration timeout = kDefaultAskTimeout) const {
     RequireRequest();
     return internal::TakeReply<internal::ValueOf<typename M::Reply>>(
-        internal::BlockForReply(
-            id(), type_->name, timeout, [&](internal::ReplyTo reply_to) {
-              SendAs(internal::Delivery::kOrdinary, request, reply_to);
-            }));
+        internal::BlockForReply(target(), type_->name, timeout,
+                                [&](internal::ReplyAddress reply_to) {
+                                  SendAs(internal::Priority::kOrdinary, request,
+                                         reply_to);
+                                }));
   }
 
   // Sends a request whose reply goes straight to the responder's asker.
   template <typename T>
   void Forward(M request, Responder<T> responder) const {
     RequireRequest();
-    static_assert(std::is_same_v<internal::Outcome<T>, AskResult<M>>,
+    static_assert(std::is_same_v<ReplyResult<T>, AskResult<M>>,
                   "the responder is for another type of reply");
-    internal::SendMail(id(), *type_,
-                       internal::Pack(request, responder.duty_.Release()));
+    internal::SendMessage(
+        destination(), *type_,
+        internal::Pack(request, responder.promise_.Release()));
   }
-
-  // For code that builds on internal::Question.
-  const internal::MailType& mail_type() const { return *type_; }
 
  private:
   static void RequireRequest() {
     static_assert(Request<M>,
                   "only a message that declares `using Reply` can be asked");
   }
-  void SendAs(internal::Delivery delivery, M& message,
-              internal::ReplyTo reply_to = 0) const {
-    internal::SendCarefully(id(), *type_, internal::Pack(message, reply_to),
-                            delivery);
+  internal::ActorId target() const { return internal::IdOf(*this); }
+  internal::Destination destination() const {
+    return {target(), internal::Reserved::kNo};
+  }
+  void SendAs(internal::Priority priority, M& message,
+              internal::ReplyAddress reply_to = {}) const {
+    internal::SendSlowly(destination(), *type_,
+                         internal::Pack(message, reply_to), priority);
   }
 
   const internal::MailType* type_;
@@ -179,8 +215,10 @@ class Ref : public AnyRef {
 
  public:
   Ref() = default;
-  // The actor's protocol must be P.
   explicit Ref(internal::ActorId id) : AnyRef(id) {}
+  template <std::integral Number>
+  explicit Ref(Number id)
+      : AnyRef(id) {}  // A compile error that explains itself.
 
   template <typename M>
   [[gnu::always_inline]] void Send(M&& message) const {

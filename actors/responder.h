@@ -14,29 +14,10 @@
 #include <utility>
 
 #include "absl/status/status.h"
-#include "pinwheel/actors/internal/reply.h"
+#include "pinwheel/actors/internal/ask/reply.h"
 #include "pinwheel/actors/protocol.h"
 
 namespace pinwheel {
-namespace internal {
-
-// Sends what a handler has produced as the reply of type V.
-template <typename V, typename Result>
-void SendResult(ReplyTo to, Result&& result) {
-  using Plain = std::remove_cvref_t<Result>;
-  if constexpr (kIsFallible<Plain>) {
-    if (!result.ok()) return SendStatus(to, StatusOf(result));
-  }
-  if constexpr (std::is_void_v<V>) {
-    SendReply(to, Done{});
-  } else if constexpr (kIsStatusOr<Plain>) {
-    SendReply<V>(to, *std::forward<Result>(result));
-  } else {
-    SendReply<V>(to, std::forward<Result>(result));
-  }
-}
-
-}  // namespace internal
 
 // T is the request's Reply. A responder may move to any thread, and only its
 // first answer counts. If it is destroyed without one, the asker at once gets
@@ -46,12 +27,13 @@ class Responder {
   using Value = internal::ValueOf<T>;
 
  public:
+  // One that nobody waits for.
   Responder() = default;
-  explicit Responder(internal::ReplyTo to) : duty_(to) {}
+  explicit Responder(internal::ReplyAddress to) : promise_(to) {}
 
   // Takes a value or an error.
-  void Reply(internal::Outcome<T> outcome) {
-    internal::SendResult<Value>(duty_.Release(), std::move(outcome));
+  void Reply(ReplyResult<T> result) {
+    internal::SendReply<Value>(promise_.Release(), std::move(result));
   }
   void Reply()
     requires std::is_void_v<Value>
@@ -60,17 +42,13 @@ class Responder {
   }
 
   // False once it has answered, or if the request came by Send.
-  bool pending() const { return duty_.pending(); }
-
-  // For code that passes requests on by other means: the address for the
-  // answer, which the caller now owes.
-  internal::ReplyTo Release() && { return duty_.Release(); }
+  bool pending() const { return promise_.pending(); }
 
  private:
   template <typename M>
-  friend class Recipient;
+  friend class Recipient;  // For Forward.
 
-  internal::ReplyDuty duty_;
+  internal::ReplyPromise promise_;
 };
 
 }  // namespace pinwheel

@@ -13,8 +13,7 @@ Runtime::Runtime(RuntimeOptions options)
 }
 
 Runtime::~Runtime() {
-  const internal::Host* host = internal::Host::Current();
-  if (host != nullptr && &host->core == core_.get()) {
+  if (core_->OwnsCallingThread()) {
     FatalError("a Runtime was destroyed on one of its own loops");
   }
   Shutdown();
@@ -40,25 +39,23 @@ absl::Status Runtime::Run() {
 }
 
 void Runtime::SubscribeDeadLetters(Recipient<DeadLetter> subscriber) {
-  for (int number = 0; number < loop_count(); ++number) {
-    internal::Host& host = core_->host(number);
-    internal::SendControl(internal::MakeId(host.index, 0, 1),
-                          [&host, subscriber] {
-                            host.dead_letter_subscribers.push_back(subscriber);
-                          });
-  }
+  core_->SubscribeDeadLetters(subscriber);
 }
 
 int Runtime::loop_count() const { return core_->loop_count(); }
 
-EventLoop& Runtime::loop(int number) const { return core_->host(number).loop; }
+EventLoop& Runtime::loop(int number) const {
+  return core_->loop(number).loop();
+}
 
 const ActorStats& Runtime::stats(int number) const {
-  return core_->host(number).stats;
+  return core_->loop(number).stats();
 }
 
 StallState Runtime::stall(int number) const { return core_->stall(number); }
 
 AnyRef Runtime::root() const { return AnyRef(core_->root()); }
+
+internal::Parent Runtime::as_parent() const { return {*core_, core_->root()}; }
 
 }  // namespace pinwheel

@@ -9,45 +9,23 @@
 #ifndef PINWHEEL_ACTORS_RUNTIME_H_
 #define PINWHEEL_ACTORS_RUNTIME_H_
 
-#include <chrono>
-#include <cstdint>
 #include <memory>
 
 #include "absl/status/status.h"
 #include "pinwheel/actors/dead_letter.h"
-#include "pinwheel/actors/internal/spawn.h"
-#include "pinwheel/actors/loop_driver.h"
 #include "pinwheel/actors/options.h"
 #include "pinwheel/actors/ref.h"
+#include "pinwheel/actors/runtime_options.h"
+#include "pinwheel/actors/spawner.h"
 #include "pinwheel/actors/stats.h"
 #include "pinwheel/loop/event_loop.h"
 #include "pinwheel/loop/watchdog/stall_state.h"
 
 namespace pinwheel {
 
-struct RuntimeOptions {
-  // Zero stands for the number of CPUs that the process may use.
-  int loops = 0;
-  // Keeps each loop's thread on one of those CPUs.
-  bool pin_threads = false;
-  LoopOptions loop = {};
-  // How the runtime treats its own children, the top-level actors.
-  Supervision supervision = {};
-  // For actors that set none.
-  uint32_t mailbox_limit = 1024;
-  // A mailbox refuses all mail until it has drained once it holds this many
-  // messages, or once the process has grown by this many bytes, or by half of
-  // its free memory, while the backlog was rising past its limit.
-  uint32_t hard_limit = 10'000'000;
-  uint64_t hard_limit_bytes = uint64_t{2} << 30;
-  // How long a shutdown may take. A handler that never returns adds a second.
-  Duration shutdown_timeout = std::chrono::seconds(8);
-  // A loop that one iteration holds for longer is reported, with the actor and
-  // the message responsible. kForever turns that off.
-  Duration stall_threshold = std::chrono::milliseconds(500);
-  // Null for threads. It must outlive the runtime.
-  LoopDriver* driver = nullptr;
-};
+namespace internal {
+class RuntimeCore;
+}  // namespace internal
 
 // Any thread may call any method, unless it says otherwise.
 class Runtime : internal::Spawner<Runtime> {
@@ -59,8 +37,8 @@ class Runtime : internal::Spawner<Runtime> {
   // Shuts down, and waits for that.
   ~Runtime();
 
-  // Makes a top-level actor; see internal/spawn.h. If one fails to start, or
-  // uses up a restart budget, the run ends with that error.
+  // These make a top-level actor, as spawner.h describes. If one fails to
+  // start, or uses up a restart budget, the run ends with that error.
   using Spawner::Spawn;
   using Spawner::Supervise;
 
@@ -97,8 +75,7 @@ class Runtime : internal::Spawner<Runtime> {
  private:
   friend Spawner;
 
-  internal::RuntimeCore& core() const { return *core_; }
-  internal::ActorId spawner_id() const { return root().id(); }
+  internal::Parent as_parent() const;
 
   std::unique_ptr<internal::RuntimeCore> core_;
 };

@@ -15,6 +15,7 @@
 #define PINWHEEL_ACTORS_STATE_MACHINE_H_
 
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <variant>
 
@@ -23,9 +24,27 @@
 namespace pinwheel {
 namespace internal {
 
-// As Stash. No stashed message of the same type is offered until the next
-// Unstash either.
-void StashWithItsType(Envelope& mail);
+template <typename A, typename M, typename... States>
+inline constexpr bool kSomeStateHandles =
+    Handles<A, M> || (Handles<A, M, States> || ...);
+
+// A handler that is not public would leave its message stashed for ever. The
+// compiler refuses this class if one is private, and makes protected ones
+// public.
+template <typename A>
+struct WithPublicHandlers : A {
+  using A::On;
+};
+
+// A final class cannot be checked in that way.
+template <typename A, typename M, typename... States>
+inline constexpr bool kHandlersArePublic = true;
+template <typename A, typename M, typename... States>
+  requires(!std::is_final_v<A> && kSomeStateHandles<A, M, States...>)
+inline constexpr bool kHandlersArePublic<A, M, States...> =
+    ((Handles<A, M, States> || !Handles<WithPublicHandlers<A>, M, States>) &&
+     ...) &&
+    (Handles<A, M> || !Handles<WithPublicHandlers<A>, M>);
 
 }  // namespace internal
 
@@ -60,8 +79,10 @@ class StateMachine : public Actor<P> {
   template <typename M, typename A>
   void Dispatch(A& actor, mailbox::Envelope& mail) {
     using internal::Handles;
-    static_assert(Handles<A, M> || (Handles<A, M, States> || ...),
+    static_assert(internal::kSomeStateHandles<A, M, States...>,
                   "no state has a public On() for a message of the protocol");
+    static_assert(internal::kHandlersArePublic<A, M, States...>,
+                  "an On() for this message is not public");
     if (next_) {
       state_ = *std::move(next_);
       next_.reset();
@@ -69,11 +90,11 @@ class StateMachine : public Actor<P> {
     std::visit(
         [&]<typename State>(State& current) {
           if constexpr (Handles<A, M, State>) {
-            internal::CallHandler<M>(actor, mail, current);
+            internal::CallOn<M>(actor, mail, current);
           } else if constexpr (Handles<A, M>) {
-            internal::CallHandler<M>(actor, mail);
+            internal::CallOn<M>(actor, mail);
           } else {
-            internal::StashWithItsType(mail);
+            internal::Stash(mail, internal::Decline::kWholeType);
           }
         },
         state_);

@@ -30,7 +30,7 @@ struct ClientOptions {
 
 namespace internal {
 
-// Opens each of an actor's streams.
+// Dials for a Client, and again after each connection if it is to reconnect.
 class Redialer {
  public:
   Redialer(ConnectionBase& actor, std::string address, ClientOptions options);
@@ -78,10 +78,6 @@ class Client final : public internal::ConnectionAdapter<A> {
   const typename A::CodecType fresh_codec_;
   internal::Redialer redialer_;
 };
-
-template <typename A>
-inline constexpr internal::ActorClass internal::kActorClass<Client<A>> =
-    internal::MakeAdapterClass<Client<A>>();
 
 }  // namespace pinwheel
 

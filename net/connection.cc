@@ -3,7 +3,6 @@
 #include <functional>
 
 #include "absl/strings/str_cat.h"
-#include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/log.h"
 
 namespace pinwheel {
@@ -14,22 +13,6 @@ absl::Status Draining() {
 }
 
 }  // namespace
-
-// A drain reaches an actor's children when its tasks have ended, and that is
-// the moment to close. This child holds the drain up until its parent stops.
-class ConnectionBase::Closer : public Actor<> {
- public:
-  explicit Closer(ConnectionBase* parent) : parent_(*parent) {}
-
-  Task<> OnDrain() {
-    parent_.Close();
-    Event never;
-    co_await never.Wait();
-  }
-
- private:
-  ConnectionBase& parent_;
-};
 
 ConnectionBase::ConnectionBase() { NewStream(); }
 
@@ -42,9 +25,8 @@ void ConnectionBase::NewStream() {
   closed_ = false;
 }
 
-// A turn may stop the actor, so nothing may follow a call of this.
 template <typename F>
-void ConnectionBase::InOrder(F turn) {
+void ConnectionBase::RunOrQueue(F turn) {
   if (queued_turns_ != 0 || !TryRunNow(std::ref(turn))) Queue(std::move(turn));
 }
 
@@ -61,7 +43,7 @@ void ConnectionBase::StreamAdapter::OnOpen() {
   ConnectionBase& self = actor;
   self.running_ = self.has_run_;
   if (self.has_run_) self.stream_->PauseReading(Stream::kActor);
-  self.InOrder([&self] {
+  self.RunOrQueue([&self] {
     self.CallHook(Hook::kOpen, {});
     if (self.has_run_) self.Queue([&self] { self.CallHook(Hook::kRun, {}); });
   });
@@ -70,44 +52,45 @@ void ConnectionBase::StreamAdapter::OnOpen() {
 size_t ConnectionBase::StreamAdapter::OnData(std::string_view bytes) {
   size_t taken = 0;
   if (actor.queued_turns_ != 0 ||
-      !actor.TryInput([&] { taken = actor.TakeInput(bytes); })) [[unlikely]] {
-    actor.TakeInputLater();
+      !Feed([&] { taken = actor.TakeInput(bytes); })) [[unlikely]] {
+    actor.stream_->PauseReading(Stream::kActor);
+    ResumeLater();
   }
   return taken;
 }
 
-void ConnectionBase::TakeInputLater() {
-  stream_->PauseReading(Stream::kActor);
-  QueueInput([this] {
-    if (input_over_) return;
-    stream_->ResumeReading(Stream::kActor);
-    if (!stream_->delivering() || stream_->unread().empty()) return;
-    stream_->Skip(TakeInput(stream_->unread()));
-  });
+void ConnectionBase::StreamAdapter::ResumeInput() {
+  if (actor.input_over_) return;
+  Stream& stream = *actor.stream_;
+  stream.ResumeReading(Stream::kActor);
+  if (!stream.delivering() || stream.unread().empty()) return;
+  stream.Skip(actor.TakeInput(stream.unread()));
 }
 
 void ConnectionBase::StreamAdapter::OnEnd(std::string_view rest) {
   ConnectionBase& self = actor;
   if (self.has_run_) return;
   if (!rest.empty()) {
-    self.Queue([&self, last = std::string(rest)] {
-      MarkTurnAsRequest();
+    ++self.queued_turns_;
+    Enqueue([&self, last = std::string(rest)] {
+      --self.queued_turns_;
       self.TakeLastInput(last);
     });
   }
-  self.InOrder([&self] { self.CallHook(Hook::kEnd, {}); });
+  self.RunOrQueue([&self] { self.CallHook(Hook::kEnd, {}); });
 }
 
 void ConnectionBase::StreamAdapter::OnCaughtUp() {
-  actor.InOrder([&self = actor] { self.CallHook(Hook::kCaughtUp, {}); });
+  actor.RunOrQueue([&self = actor] { self.CallHook(Hook::kCaughtUp, {}); });
 }
 
 void ConnectionBase::StreamAdapter::OnClosed(const absl::Status& status) {
-  actor.InOrder([&self = actor, status] {
+  actor.RunOrQueue([&self = actor, status] {
     self.CallHook(Hook::kClosed, status);
     self.Queue([&self] {
       self.closed_ = true;
-      self.ConcludeIfOver();
+      self.changed_.Set();
+      self.StopIfOver();
     });
   });
 }
@@ -132,10 +115,9 @@ void ConnectionBase::Close() {
 }
 
 Task<absl::StatusOr<std::string>> ConnectionBase::ReadWith(Codec& codec) {
-  // Within a turn the callback could not run, and the actor's own mailbox is
-  // what holds the source back.
-  if (!input_over_ && congested() &&
-      !LoopInternals(loop()).activity().fiber->exclusive) {
+  // A handler that holds the turn must not wait here, since the callback could
+  // not run. Its own mailbox then holds the source back.
+  if (!input_over_ && congested() && !holds_turn()) {
     changed_.Reset();
     WhenUncongested([this] { changed_.Set(); });
     co_await changed_.Wait();
@@ -153,10 +135,10 @@ void ConnectionBase::EndRun() {
   running_ = false;
   changed_.Set();
   stream_->Close();
-  if (closed_) Queue([this] { ConcludeIfOver(); });
+  if (closed_) Queue([this] { StopIfOver(); });
 }
 
-void ConnectionBase::ConcludeIfOver() {
+void ConnectionBase::StopIfOver() {
   if (!closed_ || running_ || DialAgain()) return;
   // A client that vanishes is no fault of the server's.
   const absl::Status& error = stream_->error();
@@ -164,7 +146,7 @@ void ConnectionBase::ConcludeIfOver() {
 }
 
 // A client goes on reading, since its tasks may be waiting for replies.
-Task<> ConnectionBase::BeginDrain() {
+Task<> ConnectionBase::OnBaseDrain() {
   StopDialing();
   if (has_run_ || !outgoing_) {
     input_over_ = true;
@@ -176,7 +158,15 @@ Task<> ConnectionBase::BeginDrain() {
     changed_.Reset();
     co_await changed_.Wait();
   }
-  Spawn<Closer>(this);
+  WhenDrained([this] { return CloseAndWait(); });
+}
+
+Task<> ConnectionBase::CloseAndWait() {
+  Close();
+  while (!closed_) {
+    changed_.Reset();
+    co_await changed_.Wait();
+  }
 }
 
 }  // namespace pinwheel

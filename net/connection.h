@@ -24,6 +24,7 @@
 #ifndef PINWHEEL_NET_CONNECTION_H_
 #define PINWHEEL_NET_CONNECTION_H_
 
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -34,8 +35,8 @@
 #include "absl/status/statusor.h"
 #include "pinwheel/actors/actor.h"
 #include "pinwheel/actors/event.h"
+#include "pinwheel/actors/input_source.h"
 #include "pinwheel/net/codec.h"
-#include "pinwheel/net/internal/input_actor.h"
 #include "pinwheel/net/stream.h"
 
 namespace pinwheel {
@@ -46,10 +47,10 @@ class Redialer;
 }  // namespace internal
 
 // The part of Connection that needs no template.
-class ConnectionBase : public internal::InputActor {
+class ConnectionBase : public ActorBase {
  public:
-  // Hide any of these with your own. Each is a turn, and may return what a
-  // callback does.
+  // These are hooks, as actors/hooks.h describes, and each is a turn. Define
+  // your own to replace the default.
 
   // The connection is made, and any handshake done. It comes after OnStart.
   void OnOpen() {}
@@ -64,6 +65,16 @@ class ConnectionBase : public internal::InputActor {
   void OnCaughtUp() {}
   // The connection has closed, or could not be made.
   void OnClosed(const absl::Status& /*status*/) {}
+
+  // An actor defines exactly one of these three.
+  // NOLINTBEGIN(readability-identifier-naming)
+  static constexpr NoHook OnFrame = {};
+  static constexpr NoHook OnData = {};
+  static constexpr NoHook Run = {};
+  // NOLINTEND(readability-identifier-naming)
+
+  // Stops taking input, waits for Run to end, and arranges the close.
+  Task<> OnBaseDrain();
 
  protected:
   ConnectionBase();
@@ -90,42 +101,44 @@ class ConnectionBase : public internal::InputActor {
     kClosed,
     kRun
   };
-  class Closer;
 
-  // Apart from the actor, whose hooks have the same names.
-  struct StreamAdapter final : StreamHandler {
-    explicit StreamAdapter(ConnectionBase& owner) : actor(owner) {}
+  // Turns the stream's events into turns. It is not the actor itself, because
+  // the actor's hooks have the same names.
+  struct StreamAdapter final : StreamHandler, InputSource {
+    explicit StreamAdapter(ConnectionBase& owner)
+        : InputSource(owner.self()), actor(owner) {}
     void OnOpen() override;
     size_t OnData(std::string_view bytes) override;
     void OnEnd(std::string_view rest) override;
     void OnCaughtUp() override;
     void OnClosed(const absl::Status& status) override;
+    void ResumeInput() override;
     ConnectionBase& actor;
   };
 
-  // ConnectionAdapter has these three. Each is called in a turn.
+  // ConnectionAdapter implements these three. Each is called in a turn.
   virtual size_t TakeInput(std::string_view bytes) = 0;
   virtual void TakeLastInput(std::string_view rest) = 0;
   virtual void CallHook(Hook hook, const absl::Status& status) = 0;
-  // Client has these two.
+  // Client implements these two.
   virtual bool DialAgain() { return false; }
   virtual void StopDialing() {}
 
+  // Runs a turn now if it can, and otherwise behind those that are queued.
   template <typename F>
-  void InOrder(F turn);
+  void RunOrQueue(F turn);
   template <typename F>
   void Queue(F turn);
   void NewStream();
-  void TakeInputLater();
   void RefuseInput(const absl::Status& error);
   void EndRun();
-  void ConcludeIfOver();
-  Task<> BeginDrain();
+  void StopIfOver();
+  Task<> CloseAndWait();
 
   StreamAdapter adapter_{*this};
   std::unique_ptr<Stream> stream_;
   // Wakes a Read that waits for congestion to pass, and a drain that waits for
-  // Run to end.
+  // Run to end or for the stream to close.
   Event changed_;
   // Turns that are queued. Input must not overtake them.
   int queued_turns_ = 0;
@@ -138,24 +151,22 @@ class ConnectionBase : public internal::InputActor {
 
 // `C` is the codec, and `P` the protocol of the actor's mail.
 template <typename C = RawCodec, typename P = Protocol<>>
-class Connection : public ConnectionBase {
+class Connection : public Actor<P, ConnectionBase> {
  public:
   using CodecType = C;
-  using ProtocolType = P;
 
  protected:
   explicit Connection(C codec = C()) : codec_(std::move(codec)) {}
   ~Connection() = default;
 
-  Ref<P> self() const { return Ref<P>(ActorBase::self().id()); }
   C& codec() { return codec_; }
 
   // Queues a frame. It fails only if the codec refuses the payload.
   absl::Status WriteFrame(std::string_view payload) {
-    return stream().Write(codec_, payload);
+    return this->stream().Write(codec_, payload);
   }
   // Gives the next frame. The end of the input, or a drain, is kOutOfRange.
-  Task<absl::StatusOr<std::string>> Read() { return ReadWith(codec_); }
+  Task<absl::StatusOr<std::string>> Read() { return this->ReadWith(codec_); }
 
  private:
   template <typename A>
@@ -166,32 +177,88 @@ class Connection : public ConnectionBase {
 
 namespace internal {
 
-// Joins a connection actor's class to the machinery in its base.
+template <typename A>
+concept HasOnFrame = requires(A& actor, std::string_view frame) {
+  { actor.OnFrame(frame) } -> HookResult;
+};
+template <typename A>
+concept HasOnData = requires(A& actor, std::string_view bytes) {
+  { actor.OnData(bytes) } -> std::integral;
+};
+template <typename A>
+concept HasRun = requires(A& actor) {
+  { actor.Run() } -> HookResult;
+};
+
+template <typename A>
+constexpr void CheckConnectionHooks() {
+  static_assert(
+      HasOnFrame<A> ||
+          requires {
+            { A::OnFrame } -> UndefinedHook;
+          },
+      "OnFrame must be public, take a std::string_view, and return void, "
+      "absl::Status or a Task of one");
+  static_assert(
+      HasOnData<A> || requires {
+        { A::OnData } -> UndefinedHook;
+      }, "OnData must be a public size_t OnData(std::string_view)");
+  static_assert(
+      HasRun<A> ||
+          requires {
+            { A::Run } -> UndefinedHook;
+          },
+      "Run must be public, take no parameter, and return Task<> or "
+      "Task<absl::Status>");
+  static_assert(HasOnFrame<A> + HasOnData<A> + HasRun<A> == 1,
+                "a connection actor needs exactly one public "
+                "OnFrame(std::string_view), OnData(std::string_view) or Run()");
+  static_assert(
+      requires(A& actor) {
+        { actor.OnOpen() } -> HookResult;
+      },
+      "OnOpen must be public, take no parameter, and return void, absl::Status "
+      "or a Task of one");
+  static_assert(
+      requires(A& actor) {
+        { actor.OnEnd() } -> HookResult;
+      },
+      "OnEnd must be public, take no parameter, and return void, absl::Status "
+      "or a Task of one");
+  static_assert(
+      requires(A& actor) {
+        { actor.OnCaughtUp() } -> HookResult;
+      },
+      "OnCaughtUp must be public, take no parameter, and return void, "
+      "absl::Status or a Task of one");
+  static_assert(
+      requires(A& actor, const absl::Status& error) {
+        { actor.OnBadInput(error) } -> HookResult;
+      },
+      "OnBadInput must be public, take an absl::Status, and return void, "
+      "absl::Status or a Task of one");
+  static_assert(
+      requires(A& actor, const absl::Status& status) {
+        { actor.OnClosed(status) } -> HookResult;
+      },
+      "OnClosed must be public, take an absl::Status, and return void, "
+      "absl::Status or a Task of one");
+}
+
+// Derives from a connection actor's class, so that ConnectionBase can call the
+// hooks of that class.
 template <typename A>
 class ConnectionAdapter : public A {
  public:
-  using Subject = A;
-
-  Task<absl::Status> OnDrain() {
-    if constexpr (requires { A::OnDrain(); }) {
-      co_await OrReturn(co_await Finished([this] { return A::OnDrain(); }));
-    }
-    co_await base().BeginDrain();
-    co_return absl::OkStatus();
-  }
+  using ReportedAs = A;
 
  protected:
   template <typename... Args>
   explicit ConnectionAdapter(bool outgoing, Args&&... args)
       : A(std::forward<Args>(args)...) {
-    constexpr bool kRuns = requires { A::Run(); };
-    constexpr bool kFrames = requires { A::OnFrame(std::string_view()); };
-    constexpr bool kData = requires { A::OnData(std::string_view()); };
-    static_assert(kRuns + kFrames + kData == 1,
-                  "a connection actor needs exactly one public OnFrame"
-                  "(std::string_view), OnData(std::string_view) or Run()");
+    CheckConnectionHooks<A>();
     base().outgoing_ = outgoing;
-    base().has_run_ = kRuns;
+    base().has_run_ = HasRun<A>;
   }
   ~ConnectionAdapter() = default;
 
@@ -207,36 +274,20 @@ class ConnectionAdapter : public A {
  private:
   using Hook = ConnectionBase::Hook;
 
-  // Gives every kind of result that a hook may have as a Task<Status>.
-  template <typename F>
-  static Task<absl::Status> Finished(F call) {
-    using Result = std::invoke_result_t<F&>;
-    if constexpr (std::is_void_v<Result>) {
-      call();
-    } else if constexpr (std::is_same_v<Result, Task<>>) {
-      co_await call();
-    } else if constexpr (kIsTask<Result>) {
-      co_return co_await call();
-    } else {
-      co_return call();
-    }
-    co_return absl::OkStatus();
-  }
-
   void HandleFrame(std::string_view frame) {
     if constexpr (kIsTask<decltype(A::OnFrame(frame))>) {
-      PerformCallable([this, kept = std::string(frame)] {
+      ActorBase::ExtendTurn([this, kept = std::string(frame)] {
         return A::OnFrame(std::string_view(kept));
       });
     } else {
-      PerformCallable([&] { return A::OnFrame(frame); });
+      ActorBase::ExtendTurn([&] { return A::OnFrame(frame); });
     }
   }
 
   size_t TakeInput(std::string_view bytes) final {
-    if constexpr (requires { A::OnData(bytes); }) {
+    if constexpr (HasOnData<A>) {
       return A::OnData(bytes);
-    } else if constexpr (requires { A::OnFrame(bytes); }) {
+    } else if constexpr (HasOnFrame<A>) {
       const absl::StatusOr<Frame> frame = own_codec().Decode(bytes);
       if (!frame.ok()) [[unlikely]] {
         base().RefuseInput(frame.status());
@@ -249,7 +300,7 @@ class ConnectionAdapter : public A {
   }
 
   void TakeLastInput(std::string_view rest) final {
-    if constexpr (requires { A::OnFrame(rest); }) {
+    if constexpr (HasOnFrame<A>) {
       const absl::StatusOr<std::string_view> last =
           own_codec().DecodeLast(rest);
       last.ok() ? HandleFrame(*last) : base().RefuseInput(last.status());
@@ -257,7 +308,7 @@ class ConnectionAdapter : public A {
   }
 
   Task<absl::Status> RunToEnd() {
-    absl::Status status = co_await Finished([this] { return A::Run(); });
+    absl::Status status = co_await AwaitHook([this] { return A::Run(); });
     if (status.ok()) base().EndRun();
     co_return status;
   }
@@ -265,31 +316,24 @@ class ConnectionAdapter : public A {
   void CallHook(Hook hook, const absl::Status& status) final {
     switch (hook) {
       case Hook::kOpen:
-        return PerformCallable([this] { return A::OnOpen(); });
+        return ActorBase::ExtendTurn([this] { return A::OnOpen(); });
       case Hook::kEnd:
-        return PerformCallable([this] { return A::OnEnd(); });
+        return ActorBase::ExtendTurn([this] { return A::OnEnd(); });
       case Hook::kBadInput:
-        return PerformCallable(
+        return ActorBase::ExtendTurn(
             [this, status] { return A::OnBadInput(status); });
       case Hook::kCaughtUp:
-        return PerformCallable([this] { return A::OnCaughtUp(); });
+        return ActorBase::ExtendTurn([this] { return A::OnCaughtUp(); });
       case Hook::kClosed:
-        return PerformCallable([this, status] { return A::OnClosed(status); });
+        return ActorBase::ExtendTurn(
+            [this, status] { return A::OnClosed(status); });
       case Hook::kRun:
-        if constexpr (requires { A::Run(); }) {
+        if constexpr (HasRun<A>) {
           ActorBase::Start([this] { return RunToEnd(); });
         }
     }
   }
 };
-
-// Reports name the user's class, and not its wrapper.
-template <typename Wrapper>
-constexpr ActorClass MakeAdapterClass() {
-  ActorClass type = MakeActorClass<Wrapper>();
-  type.name = mailbox::TypeName<typename Wrapper::Subject>();
-  return type;
-}
 
 }  // namespace internal
 
@@ -312,10 +356,6 @@ class Attached final : public internal::ConnectionAdapter<A> {
     internal::ConnectionAdapter<A>::Open(std::move(socket), std::move(options));
   }
 };
-
-template <typename A>
-inline constexpr internal::ActorClass internal::kActorClass<Attached<A>> =
-    internal::MakeAdapterClass<Attached<A>>();
 
 }  // namespace pinwheel
 

@@ -9,7 +9,7 @@ absl::Status NotListening() {
 
 }  // namespace
 
-absl::Status ListenerBase::OnStart() {
+absl::Status ListenerBase::OnBaseStart() {
   if (!socket_.ok()) return socket_.status();
   SetSupervision({.stop_together = true});
   stream_options_ = std::make_shared<StreamOptions>(socket_->options().stream);

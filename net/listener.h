@@ -41,15 +41,16 @@ namespace internal {
 
 class ListenerBase : public Actor<ListenerProtocol> {
  public:
-  absl::Status OnStart();
-  void OnDrain() { acceptor_.reset(); }
+  absl::Status OnBaseStart();
+  void OnBaseDrain() { acceptor_.reset(); }
   absl::StatusOr<SocketAddress> On(GetAddress) const;
   absl::StatusOr<size_t> On(CountConnections) const;
 
  protected:
-  using Spawner = absl::AnyInvocable<void(Socket, const StreamOptions&)>;
+  using SpawnConnection =
+      absl::AnyInvocable<void(Socket, const StreamOptions&)>;
 
-  ListenerBase(absl::StatusOr<ListeningSocket> socket, Spawner spawn)
+  ListenerBase(absl::StatusOr<ListeningSocket> socket, SpawnConnection spawn)
       : socket_(std::move(socket)), spawn_(std::move(spawn)) {}
 
   const auto& stream_options() const { return stream_options_; }
@@ -57,7 +58,7 @@ class ListenerBase : public Actor<ListenerProtocol> {
  private:
   std::shared_ptr<const StreamOptions> stream_options_;
   absl::StatusOr<ListeningSocket> socket_;
-  Spawner spawn_;
+  SpawnConnection spawn_;
   std::optional<Acceptor> acceptor_;
 };
 

@@ -3,8 +3,8 @@
 //   class Mirror : public pinwheel::UdpActor<> {
 //    public:
 //     absl::Status OnStart() { return socket().Bind("127.0.0.1:7000"); }
-//     void OnDatagram(std::string_view bytes, const SocketAddress& from)
-//     override {
+//     void OnDatagram(std::string_view bytes,
+//                     const SocketAddress& from) override {
 //       socket().Send(bytes, from).IgnoreError();
 //     }
 //   };
@@ -15,16 +15,18 @@
 #ifndef PINWHEEL_NET_UDP_ACTOR_H_
 #define PINWHEEL_NET_UDP_ACTOR_H_
 
+#include <list>
+#include <string>
 #include <string_view>
 
 #include "pinwheel/actors/actor.h"
-#include "pinwheel/net/internal/input_actor.h"
+#include "pinwheel/actors/input_source.h"
 #include "pinwheel/net/udp.h"
 
 namespace pinwheel {
 
 // The part of UdpActor that needs no template.
-class UdpActorBase : public internal::InputActor {
+class UdpActorBase : public ActorBase {
  protected:
   UdpActorBase() = default;
   ~UdpActorBase() = default;
@@ -36,10 +38,24 @@ class UdpActorBase : public internal::InputActor {
   UdpSocket& socket() { return socket_; }
 
  private:
-  struct SocketAdapter final : DatagramHandler {
-    explicit SocketAdapter(UdpActorBase& owner) : actor(owner) {}
+  class SocketAdapter final : public DatagramHandler, InputSource {
+   public:
+    explicit SocketAdapter(UdpActorBase& actor)
+        : InputSource(actor.self()), actor_(actor) {}
+
+   private:
+    struct Datagram {
+      std::string bytes;
+      SocketAddress from;
+    };
+
     void OnDatagram(std::string_view bytes, const SocketAddress& from) override;
-    UdpActorBase& actor;
+    void ResumeInput() override;
+
+    UdpActorBase& actor_;
+    // What was read while the actor could not take it. There is more than one
+    // only if the actor has resumed reading by itself.
+    std::list<Datagram> kept_;
   };
 
   SocketAdapter adapter_{*this};
@@ -47,14 +63,9 @@ class UdpActorBase : public internal::InputActor {
 };
 
 template <typename P = Protocol<>>
-class UdpActor : public UdpActorBase {
- public:
-  using ProtocolType = P;
-
+class UdpActor : public Actor<P, UdpActorBase> {
  protected:
   ~UdpActor() = default;
-
-  Ref<P> self() const { return Ref<P>(ActorBase::self().id()); }
 };
 
 }  // namespace pinwheel

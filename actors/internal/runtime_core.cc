@@ -6,28 +6,18 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "pinwheel/actors/actor.h"
-#include "pinwheel/actors/internal/drain.h"
-#include "pinwheel/actors/internal/supervisor.h"
+#include "pinwheel/actors/inspect.h"
+#include "pinwheel/actors/internal/core/control.h"
+#include "pinwheel/actors/internal/lifecycle/drain.h"
+#include "pinwheel/actors/internal/lifecycle/loop_lifecycle.h"
+#include "pinwheel/actors/internal/lifecycle/spawn.h"
+#include "pinwheel/actors/internal/lifecycle/stop.h"
+#include "pinwheel/actors/internal/lifecycle/supervision.h"
+#include "pinwheel/actors/protocol.h"
 #include "pinwheel/loop/internal/cpus.h"
 #include "pinwheel/loop/log.h"
 
-namespace pinwheel {
-
-// The parent of the top-level actors.
-class Root : public Actor<> {
- public:
-  Root(internal::RuntimeCore* core, const Supervision& supervision)
-      : core_(*core) {
-    SetSupervision(supervision);
-  }
-  void OnStop(const absl::Status& /*reason*/) { core_.StopLoops(); }
-
- private:
-  internal::RuntimeCore& core_;
-};
-
-namespace internal {
+namespace pinwheel::internal {
 namespace {
 
 // How long a loop may take to notice that it has been stopped.
@@ -46,7 +36,7 @@ RuntimeOptions Resolved(RuntimeOptions options) {
     throw std::invalid_argument(
         "RuntimeOptions::stall_threshold is not positive; kForever is off");
   }
-  Supervisor::Validate(options.supervision);
+  ValidateSupervision(options.supervision);
   if (options.driver != nullptr && options.loops != 0) return options;
   const int cpus = UsableCpuCount();
   if (options.loops == 0) options.loops = cpus;
@@ -69,52 +59,78 @@ RuntimeCore::RuntimeCore(Runtime& runtime, const RuntimeOptions& options)
       threads_(options.pin_threads),
       driver_(options.driver != nullptr ? *options.driver : threads_),
       responsive_(options_.loops) {
-  absl::Cleanup on_failure = [this] {
-    for (const auto& host : hosts_) LoopInternals(host->loop).Close();
-  };
-  for (int position = 0; position < options_.loops; ++position) {
-    hosts_.push_back(std::make_unique<Host>(*this, position, options_));
+  absl::Cleanup on_failure = [this] { CloseLoops(); };
+  for (int number = 0; number < options_.loops; ++number) {
+    loops_.push_back(std::make_unique<RuntimeLoop>(
+        *this, number, options_,
+        [this](LoopContext& context) { OnLoopClose(context); }));
+    AddLoop(loops_.back()->context());
   }
-  root_ = host(0).TakeId(host(0));
+  SetRoot(LoopLifecycle::Of(loop(0)).TakeId(loop(0).table()));
   if (options_.driver == nullptr && options_.stall_threshold != kForever) {
-    std::vector<EventLoop*> loops(hosts_.size());
-    for (const auto& host : hosts_) loops[host->position] = &host->loop;
-    watchdog_.emplace(loops, options_.stall_threshold, &Describe);
+    std::vector<EventLoop*> watched;
+    watched.reserve(loops_.size());
+    for (const auto& each : loops_) watched.push_back(&each->context().loop());
+    watchdog_.emplace(watched, options_.stall_threshold, [](uint64_t actor) {
+      return Describe(ActorId::FromBits(actor));
+    });
   }
   std::move(on_failure).Cancel();
 }
 
 // A loop that never ran closes here, and needs the other members for that.
-RuntimeCore::~RuntimeCore() {
-  for (const auto& host : hosts_) LoopInternals(host->loop).Close();
+RuntimeCore::~RuntimeCore() { CloseLoops(); }
+
+void RuntimeCore::CloseLoops() {
+  for (const auto& each : loops_) LoopInternals(each->context().loop()).Close();
+}
+
+// The root takes no messages, and its instance is this object. It stops after
+// all other actors, and that ends the run.
+void RuntimeCore::SpawnRoot() {
+  static constexpr ActorClass kRoot = {
+      .stop =
+          [](void* core, const absl::Status& /*reason*/) {
+            static_cast<RuntimeCore*>(core)->StopLoops();
+          },
+      .destroy = [](void* /*core*/) {},
+      .name = "pinwheel::Root",
+      .protocol = &kProtocolName<Protocol<>>};
+  loop(0).table().cell(root()).Configure(kRoot);
+  RunOnLoopOf(root(), [this] {
+    InitAndConstruct({.id = root()}, [this]() -> void* {
+      SetSupervision(LocalActor::Current(), options_.supervision);
+      return this;
+    });
+  });
 }
 
 void RuntimeCore::Start() {
-  SendControl(root_, [this] {
-    Bear({.id = root_, .type = &kActorClass<Root>},
-         [this] { return NewActor<Root>(this, options_.supervision); });
-  });
+  SpawnRoot();
   int started = 0;
   try {
     for (; started < loop_count(); ++started) {
-      driver_.Start(host(started).loop, started);
+      driver_.Start(loop(started).loop(), started);
     }
   } catch (...) {
     StopLoops();
-    while (started > 0) driver_.Join(host(--started).loop);
+    while (started > 0) driver_.Join(loop(--started).loop());
     throw;
   }
 }
 
-Host& RuntimeCore::host(int position) const {
-  if (position >= 0 && position < loop_count()) return *hosts_[position];
-  throw std::out_of_range(absl::StrCat("there is no loop ", position,
-                                       " in a runtime of ", loop_count()));
+bool RuntimeCore::OwnsCallingThread() const {
+  const LoopContext* context = LoopContext::Current();
+  return context != nullptr && &LoopLifecycle::Of(*context).tree() == this;
 }
 
-StallState RuntimeCore::stall(int position) const {
-  const Host& watched = host(position);
-  return watchdog_ ? watchdog_->state(watched.position) : StallState();
+StallState RuntimeCore::stall(int number) const {
+  const int checked = loop(number).table().loop_number();
+  return watchdog_ ? watchdog_->state(checked) : StallState();
+}
+
+void RuntimeCore::SubscribeDeadLetters(Recipient<DeadLetter> subscriber) {
+  for (const auto& each : loops_) each->SubscribeDeadLetters(subscriber);
 }
 
 void RuntimeCore::Shutdown(absl::Status reason) {
@@ -123,9 +139,9 @@ void RuntimeCore::Shutdown(absl::Status reason) {
     error_.Update(std::move(reason));
   }
   if (shutting_down_.exchange(true)) return;
-  SendControl(root_, [this] {
-    host(0).loop.Delay(options_.shutdown_timeout, [this] { Expire(); });
-    SendDrain(root_);
+  RunOnLoopOf(root(), [this] {
+    loop(0).loop().Delay(options_.shutdown_timeout, [this] { Expire(); });
+    SendDrain(root());
   });
   ThreadDriver::Notify();
 }
@@ -135,15 +151,15 @@ void RuntimeCore::ShutdownOnSignals() {
   if (!signals_) signals_.emplace();
 }
 
-void RuntimeCore::NoteUnwatchedFailure(const absl::Status& error) {
+void RuntimeCore::OnUnwatchedFailure(const absl::Status& error) {
   const std::lock_guard lock(mutex_);
   unwatched_failure_.Update(error);
 }
 
 void RuntimeCore::EndIfIdle() {
   if (!ends_when_idle_ || shutting_down_) return;
-  const std::optional<Resident> root = Resident::Find(root_);
-  if (!root || !root->cell().children.only_daemons()) return;
+  const std::optional<LocalActor> actor = LocalActor::Find(root());
+  if (!actor || HasOrdinaryChildren(actor->cell)) return;
   std::unique_lock lock(mutex_);
   const absl::Status reason = unwatched_failure_;
   lock.unlock();
@@ -152,17 +168,17 @@ void RuntimeCore::EndIfIdle() {
 
 bool RuntimeCore::ShouldShutDown() {
   const std::lock_guard lock(mutex_);
-  return shutting_down_ || closing_ > 0 || (signals_ && signals_->caught());
+  return shutting_down_ || closing() || (signals_ && signals_->caught());
 }
 
 absl::Status RuntimeCore::Wait() {
-  if (Host::Current() != nullptr && &Host::Current()->core == this) {
+  if (OwnsCallingThread()) {
     return absl::FailedPreconditionError(
         "a runtime cannot be waited for on one of its own loops");
   }
   const std::lock_guard lock(wait_mutex_);
   if (std::exchange(ended_, true)) return Result();
-  SendControl(root_, [this] {
+  RunOnLoopOf(root(), [this] {
     ends_when_idle_ = true;
     EndIfIdle();
   });
@@ -175,7 +191,7 @@ absl::Status RuntimeCore::Wait() {
   if (abandoned_) {
     threads_.Detach();
   } else {
-    for (const auto& host : hosts_) driver_.Join(host->loop);
+    for (const auto& each : loops_) driver_.Join(each->context().loop());
   }
   const absl::Status result = Result();
   if (expired_) {
@@ -188,7 +204,7 @@ absl::Status RuntimeCore::Wait() {
 
 // The root's loop may be the one that is stuck, so this keeps the time too.
 bool RuntimeCore::AwaitLoops() {
-  const auto all_closing = [this] { return closing_ == loop_count(); };
+  const auto all_closing = [this] { return closing_loops() == loop_count(); };
   const auto all_closed = [this] { return closed_ == loop_count(); };
   if (!driver_.RunUntil(all_closing, options_.shutdown_timeout)) Expire();
   if (driver_.RunUntil(all_closing, kGrace)) {
@@ -199,12 +215,10 @@ bool RuntimeCore::AwaitLoops() {
     ReportStuck("the end of an actor does not return");
     return false;
   }
-  for (const auto& host : hosts_) {
-    if (const std::lock_guard lock(mutex_); responsive_[host->position]) {
-      continue;
-    }
-    ReportStuck(absl::StrCat(DescribeActivity(host->loop), ", holds loop ",
-                             host->position));
+  for (int number = 0; number < loop_count(); ++number) {
+    if (const std::lock_guard lock(mutex_); responsive_[number]) continue;
+    ReportStuck(absl::StrCat(DescribeActivity(loop(number).activity()),
+                             ", holds loop ", number));
   }
   return false;
 }
@@ -215,17 +229,23 @@ void RuntimeCore::Expire() {
 }
 
 void RuntimeCore::StopLoops() {
-  for (const auto& host : hosts_) host->loop.Stop();
+  for (const auto& each : loops_) each->context().loop().Stop();
 }
 
-void RuntimeCore::OnClosing(Host& host) {
+void RuntimeCore::OnLoopClose(LoopContext& context) {
   {
     const std::lock_guard lock(mutex_);
-    responsive_[host.position] = true;
+    responsive_[context.table().loop_number()] = true;
   }
-  ++closing_;
+  NoteLoopClosing();
   ThreadDriver::Notify();
-  if (!expired_) return;
+  if (expired_) ReportStuckActors();
+  AbortAll(context);
+  ++closed_;
+  ThreadDriver::Notify();
+}
+
+void RuntimeCore::ReportStuckActors() {
   uint32_t from = 0;
   do {
     const ActorPage page = ListActors(from);
@@ -234,11 +254,6 @@ void RuntimeCore::OnClosing(Host& host) {
     }
     from = page.next;
   } while (from != 0);
-}
-
-void RuntimeCore::OnClosed() {
-  ++closed_;
-  ThreadDriver::Notify();
 }
 
 void RuntimeCore::ReportStuck(const std::string& what) {
@@ -260,5 +275,4 @@ absl::Status RuntimeCore::Result() {
   return {error_.code(), absl::StrCat(error_.message(), "; then ", text)};
 }
 
-}  // namespace internal
-}  // namespace pinwheel
+}  // namespace pinwheel::internal

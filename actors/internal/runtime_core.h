@@ -14,15 +14,20 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "pinwheel/actors/internal/host.h"
+#include "pinwheel/actors/internal/lifecycle/actor_tree.h"
+#include "pinwheel/actors/internal/runtime_loop.h"
 #include "pinwheel/actors/internal/signals.h"
 #include "pinwheel/actors/internal/thread_driver.h"
-#include "pinwheel/actors/runtime.h"
+#include "pinwheel/actors/runtime_options.h"
 #include "pinwheel/loop/watchdog/watchdog.h"
 
-namespace pinwheel::internal {
+namespace pinwheel {
 
-class RuntimeCore {
+class Runtime;
+
+namespace internal {
+
+class RuntimeCore final : public ActorTree {
  public:
   RuntimeCore(Runtime& runtime, const RuntimeOptions& options);
   ~RuntimeCore();
@@ -30,34 +35,33 @@ class RuntimeCore {
   void Start();
 
   Runtime& runtime() const { return runtime_; }
-  ActorId root() const { return root_; }
-  int loop_count() const { return options_.loops; }
-  // Throws std::out_of_range.
-  Host& host(int position) const;
+  // Whether the calling thread is running one of these loops.
+  bool OwnsCallingThread() const;
 
   // As Runtime's.
   void Shutdown(absl::Status reason);
   bool shutting_down() const { return shutting_down_; }
-  StallState stall(int position) const;
+  StallState stall(int number) const;
   void ShutdownOnSignals();
+  void SubscribeDeadLetters(Recipient<DeadLetter> subscriber);
   absl::Status Wait();
   // Whether Wait has left a thread running.
   bool abandoned() const { return abandoned_; }
 
-  // If the run ends for lack of actors, the first of these is its result.
-  void NoteUnwatchedFailure(const absl::Status& error);
-  bool closing() const { return closing_ != 0; }
-
-  // On the root's loop: a top-level actor has gone.
-  void EndIfIdle();
-  void StopLoops();
-  // On each loop, before and after it destroys the actors that it still has.
-  void OnClosing(Host& host);
-  void OnClosed();
-
-  std::atomic<uint32_t> next_loop = 0;  // For kAnyLoop.
-
  private:
+  void OnFatalFailure(const absl::Status& error) override { Shutdown(error); }
+  // If the run ends for lack of actors, the first of these is its result.
+  void OnUnwatchedFailure(const absl::Status& error) override;
+  void OnTopLevelActorGone() override { EndIfIdle(); }
+
+  void SpawnRoot();
+  void CloseLoops();
+  void StopLoops();
+  // On the root's loop. Begins the shutdown if only daemons are left.
+  void EndIfIdle();
+  // On each loop, once it has stopped.
+  void OnLoopClose(LoopContext& context);
+  void ReportStuckActors();
   bool ShouldShutDown();
   bool AwaitLoops();
   void Expire();
@@ -68,14 +72,12 @@ class RuntimeCore {
   const RuntimeOptions options_;
   ThreadDriver threads_;
   LoopDriver& driver_;
-  std::vector<std::unique_ptr<Host>> hosts_;
+  std::vector<std::unique_ptr<RuntimeLoop>> loops_;
   std::optional<Watchdog> watchdog_;
-  ActorId root_ = 0;
   bool ends_when_idle_ = false;  // The root's loop owns this.
 
   std::atomic<bool> shutting_down_ = false;
-  std::atomic<bool> expired_ = false;
-  std::atomic<int> closing_ = 0;
+  std::atomic<bool> expired_ = false;  // The shutdown has missed its deadline.
   std::atomic<int> closed_ = 0;
 
   std::mutex wait_mutex_;  // Held throughout Wait, and guards these two.
@@ -86,11 +88,12 @@ class RuntimeCore {
   std::optional<SignalCatcher> signals_;
   absl::Status error_;
   absl::Status unwatched_failure_;
-  std::vector<bool> responsive_;  // By position: the loop has begun to close.
+  std::vector<bool> responsive_;  // By loop: the loop has begun to close.
   std::vector<std::string> stuck_;
   size_t stuck_count_ = 0;
 };
 
-}  // namespace pinwheel::internal
+}  // namespace internal
+}  // namespace pinwheel
 
 #endif  // PINWHEEL_ACTORS_INTERNAL_RUNTIME_CORE_H_

@@ -32,6 +32,7 @@
 #include "absl/status/status.h"
 #include "pinwheel/actors/actor.h"
 #include "pinwheel/actors/patterns/internal/key_supervisor.h"
+#include "pinwheel/actors/relay.h"
 #include "pinwheel/loop/intrusive_list.h"
 
 namespace pinwheel {
@@ -170,14 +171,10 @@ class KeyedActors final
 
   size_t On(CountKeys /*request*/) const { return entries_.size(); }
 
-  template <typename M>
-  void On(ForKey<Key, M> mail) {
-    SupervisorFor(mail.key).Send(std::move(mail.message));
-  }
-  template <Request M>
-  void On(ForKey<Key, M> mail, Responder<typename M::Reply> responder) {
-    SupervisorFor(mail.key).Forward(std::move(mail.message),
-                                    std::move(responder));
+  template <typename M, typename... R>
+  void On(ForKey<Key, M> mail, R... responder) {
+    RelayTo(SupervisorFor(mail.key), std::move(mail.message),
+            std::move(responder)...);
   }
 
  private:

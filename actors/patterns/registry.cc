@@ -39,12 +39,12 @@ class RegistryActor final : public Actor<internal::Names> {
     const CallbackId watch = Watch(
         request.actor,
         [this, name](const absl::Status& /*why*/) { entries_.erase(name); });
-    entries_[name] = {request.actor, request.protocol, watch};
+    entries_[name] = {request.actor, watch};
 
     const auto [first, end] = searches_.equal_range(name);
     for (auto search = first; search != end;) {
       Cancel(search->second.timer);
-      Conclude(search++);
+      AnswerSearch(search++);
     }
     return absl::OkStatus();
   }
@@ -57,29 +57,27 @@ class RegistryActor final : public Actor<internal::Names> {
 
   void On(FindName request, Responder<AnyRef> responder) {
     if (request.wait <= Duration::zero() || Lookup(request.name) != nullptr) {
-      return responder.Reply(Find(request.name, request.protocol));
+      return responder.Reply(Find(request.name));
     }
-    const auto search =
-        searches_.emplace(std::move(request.name),
-                          Search{request.protocol, std::move(responder)});
+    const auto search = searches_.emplace(std::move(request.name),
+                                          Search{std::move(responder)});
     search->second.timer =
-        After(request.wait, [this, search] { Conclude(search); });
+        After(request.wait, [this, search] { AnswerSearch(search); });
   }
 
  private:
   struct Entry {
     AnyRef actor;
-    const std::string_view* protocol;
     CallbackId watch;
   };
   struct Search {
-    const std::string_view* protocol;
     Responder<AnyRef> responder;
     CallbackId timer;
   };
   using Searches = std::multimap<std::string, Search>;
 
-  // Whoever asks may have heard of a death before this actor has.
+  // The asker may know that an actor has stopped before the watch here has
+  // fired.
   const Entry* Lookup(const std::string& name) {
     const auto found = entries_.find(name);
     if (found == entries_.end()) return nullptr;
@@ -92,19 +90,14 @@ class RegistryActor final : public Actor<internal::Names> {
     Cancel(entries_.extract(name).mapped().watch);
   }
 
-  absl::StatusOr<AnyRef> Find(const std::string& name,
-                              const std::string_view* protocol) {
+  absl::StatusOr<AnyRef> Find(const std::string& name) {
     const Entry* entry = Lookup(name);
     if (entry == nullptr) return NotFound(name);
-    if (entry->protocol == protocol) return entry->actor;
-    return absl::FailedPreconditionError(absl::StrCat(
-        "the protocol of ", Quoted(name), " is ", std::string(*entry->protocol),
-        ", not ", std::string(*protocol)));
+    return entry->actor;
   }
 
-  void Conclude(Searches::iterator search) {
-    search->second.responder.Reply(
-        Find(search->first, search->second.protocol));
+  void AnswerSearch(Searches::iterator search) {
+    search->second.responder.Reply(Find(search->first));
     searches_.erase(search);
   }
 
@@ -116,6 +109,12 @@ class RegistryActor final : public Actor<internal::Names> {
 
 Registry::Registry(Runtime& runtime)
     : names_(runtime.Spawn<RegistryActor>({.daemon = true})) {}
+
+absl::Status Registry::WrongProtocol(const std::string& name,
+                                     const absl::Status& error) {
+  return {error.code(),
+          absl::StrCat("looking up ", Quoted(name), ": ", error.message())};
+}
 
 Duration Registry::Deadline(Duration wait) {
   return std::clamp(wait, Duration::zero(), kForever - kDefaultAskTimeout) +

@@ -2,8 +2,8 @@
 //
 //   Registry registry(runtime);
 //   absl::Status status = co_await registry.Register("ledger", ledger);
-//   absl::StatusOr<Ref<Ledger>> found = co_await
-//   registry.Find<Ledger>("ledger");
+//   absl::StatusOr<Ref<Ledger>> found =
+//       co_await registry.Find<Ledger>("ledger");
 //
 // A name lasts until its actor's final stop, so it survives restarts.
 
@@ -11,7 +11,6 @@
 #define PINWHEEL_ACTORS_PATTERNS_REGISTRY_H_
 
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -19,19 +18,13 @@
 #include "pinwheel/actors/ref.h"
 #include "pinwheel/actors/runtime.h"
 #include "pinwheel/loop/task.h"
-#include "pinwheel/mailbox/type_name.h"
 
 namespace pinwheel {
 namespace internal {
 
-// Its address identifies P, whose name need not be unique.
-template <typename P>
-inline constexpr std::string_view kProtocolName = mailbox::TypeName<P>();
-
 struct RegisterName {
   using Reply = void;
   std::string name;
-  const std::string_view* protocol;
   AnyRef actor;
 };
 struct UnregisterName {
@@ -41,7 +34,6 @@ struct UnregisterName {
 struct FindName {
   using Reply = AnyRef;
   std::string name;
-  const std::string_view* protocol;
   Duration wait;
 };
 struct Names : Protocol<RegisterName, UnregisterName, FindName> {};
@@ -59,7 +51,7 @@ class Registry {
   // and kUnavailable if this one has stopped. An actor may have many names.
   template <typename P>
   auto Register(std::string name, Ref<P> actor) const {
-    return names_.Ask(Registration(std::move(name), actor));
+    return names_.Ask(internal::RegisterName{std::move(name), actor});
   }
   // `co_await` it for a Status: kNotFound if no actor has the name.
   auto Unregister(std::string name) const {
@@ -70,43 +62,41 @@ class Registry {
   template <typename P>
   Task<absl::StatusOr<Ref<P>>> Find(std::string name,
                                     Duration wait = {}) const {
-    return AwaitFind<P>(names_, Search<P>(std::move(name), wait));
+    return AwaitFind<P>(names_, std::move(name), wait);
   }
 
   // The same for `main` and tests.
   template <typename P>
   absl::Status BlockingRegister(std::string name, Ref<P> actor) const {
-    return names_.BlockingAsk(Registration(std::move(name), actor));
+    return names_.BlockingAsk(internal::RegisterName{std::move(name), actor});
   }
   template <typename P>
   absl::StatusOr<Ref<P>> BlockingFind(std::string name,
                                       Duration wait = {}) const {
-    return Typed<P>(
-        names_.BlockingAsk(Search<P>(std::move(name), wait), Deadline(wait)));
+    return Typed<P>(name, names_.BlockingAsk(internal::FindName{name, wait},
+                                             Deadline(wait)));
   }
 
  private:
-  template <typename P>
-  static internal::RegisterName Registration(std::string name, Ref<P> actor) {
-    return {std::move(name), &internal::kProtocolName<P>, actor};
-  }
-  template <typename P>
-  static internal::FindName Search(std::string name, Duration wait) {
-    return {std::move(name), &internal::kProtocolName<P>, wait};
-  }
   static Duration Deadline(Duration wait);
+  static absl::Status WrongProtocol(const std::string& name,
+                                    const absl::Status& error);
 
   template <typename P>
-  static absl::StatusOr<Ref<P>> Typed(const absl::StatusOr<AnyRef>& found) {
+  static absl::StatusOr<Ref<P>> Typed(const std::string& name,
+                                      const absl::StatusOr<AnyRef>& found) {
     if (!found.ok()) return found.status();
-    return Ref<P>(found->id());
+    absl::StatusOr<Ref<P>> typed = found->As<P>();
+    if (!typed.ok()) return WrongProtocol(name, typed.status());
+    return typed;
   }
   // Static, so that the task may outlive the handle.
   template <typename P>
   static Task<absl::StatusOr<Ref<P>>> AwaitFind(Ref<internal::Names> names,
-                                                internal::FindName search) {
-    const Duration deadline = Deadline(search.wait);
-    co_return Typed<P>(co_await names.Ask(std::move(search), deadline));
+                                                std::string name,
+                                                Duration wait) {
+    co_return Typed<P>(name, co_await names.Ask(internal::FindName{name, wait},
+                                                Deadline(wait)));
   }
 
   Ref<internal::Names> names_;

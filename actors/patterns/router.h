@@ -21,6 +21,7 @@
 #include "absl/status/status.h"
 #include "pinwheel/actors/actor.h"
 #include "pinwheel/actors/patterns/internal/routing.h"
+#include "pinwheel/actors/relay.h"
 #include "pinwheel/loop/when.h"
 
 namespace pinwheel {
@@ -73,12 +74,12 @@ class RouterBase : public Actor<typename ProtocolOf<T>::Type> {
   }
 
  protected:
-  static Ref<P> Typed(AnyRef worker) { return Ref<P>(worker.id()); }
-
+  std::vector<Ref<P>> workers_;  // By place.
   Policy policy_;
 
  private:
-  void Add(AnyRef worker) {
+  void Add(Ref<P> worker) {
+    workers_.push_back(worker);
     this->Watch(worker, [this, place = policy_.Add(worker)](
                             const absl::Status& reason) {
       policy_.Remove(place);
@@ -94,17 +95,11 @@ class Router final : public RouterBase<T, Policy> {
  public:
   using RouterBase<T, Policy>::RouterBase;
 
-  template <typename M>
-  void On(M message) {
-    const AnyRef worker = this->policy_.Choose(message);
-    this->Typed(worker).Send(std::move(message));
-    this->policy_.OnSent();
-  }
-  template <Request M>
-  void On(M request, Responder<typename M::Reply> responder) {
-    const AnyRef worker = this->policy_.Choose(request);
-    this->Typed(worker).Forward(std::move(request), std::move(responder));
-    this->policy_.OnSent();
+  template <typename M, typename... R>
+  void On(M message, R... responder) {
+    const size_t place = this->policy_.Choose(message);
+    RelayTo(this->workers_[place], std::move(message), std::move(responder)...);
+    this->policy_.OnSent(place);
   }
 };
 
@@ -136,23 +131,20 @@ class BroadcastRouter final
   void On(const M& message) {
     static_assert(std::is_copy_constructible_v<M>,
                   "a message that is broadcast must be copyable");
-    for (const auto& member : this->policy_.live()) {
-      this->Typed(member.worker).Send(message);
-    }
+    for (const size_t place : this->policy_.live())
+      this->workers_[place].Send(message);
   }
 
   template <Request M>
   void On(const M& request, Responder<typename M::Reply> responder) {
     if (!responder.pending()) return On(request);
     // The asker has a deadline of its own.
-    std::vector<decltype(this->self().Ask(request))> asks;
-    asks.reserve(this->policy_.live().size());
-    for (const auto& member : this->policy_.live()) {
-      asks.push_back(this->Typed(member.worker).Ask(request, kForever));
-    }
-    this->Start([asks = std::move(asks),
+    auto all = WhenAll(this->policy_.live(), [this, &request](size_t place) {
+      return this->workers_[place].Ask(request, kForever);
+    });
+    this->Start([all = std::move(all),
                  responder = std::move(responder)]() mutable -> Task<> {
-      std::vector<AskResult<M>> replies = co_await WhenAll(std::move(asks));
+      std::vector<AskResult<M>> replies = co_await all;
       for (AskResult<M>& reply : replies) {
         if (!reply.ok()) co_return responder.Reply(std::move(reply));
       }

@@ -70,8 +70,9 @@ namespace internal {
 template <typename M>
 class TopicRelay final : public Actor<Topic<M>> {
  public:
-  // Pausing lets the subscribers take what they have been sent. So a burst
-  // neither makes them look slow, nor lies in memory once for each of them.
+  // It yields now and then, so that the subscribers can take what they have
+  // been sent. Otherwise a burst would make them look slow, and be copied for
+  // each.
   Task<> On(M message) {
     for (size_t i = 0; i < subscriptions_.size();) {
       if (Offer(subscriptions_[i], message)) ++i;
@@ -175,11 +176,8 @@ class TopicActor final : public Actor<Topic<M>> {
   }
 
   Task<absl::StatusOr<TopicStats>> On(GetTopicStats request) const {
-    std::vector<decltype(this->self().Ask(request))> asks;
-    asks.reserve(relays_.size());
-    for (const Ref<Topic<M>> relay : relays_)
-      asks.push_back(relay.Ask(request));
-    const auto replies = co_await WhenAll(std::move(asks));
+    const auto replies = co_await WhenAll(
+        relays_, [request](Ref<Topic<M>> relay) { return relay.Ask(request); });
     TopicStats total;
     for (const absl::StatusOr<TopicStats>& reply : replies) {
       const TopicStats part = co_await OrReturn(reply);

@@ -56,7 +56,7 @@ absl::StatusOr<internal::CensusCursor> Cursor(const HttpRequest& request) {
   internal::CensusCursor cursor;
   if (!absl::SimpleAtoi(parts.first, &cursor.loop) || cursor.loop < 0 ||
       !absl::SimpleAtoi(parts.second, &cursor.slot) ||
-      cursor.slot >= internal::kMaxSlots) {
+      cursor.slot >= kMaxActorsPerLoop) {
     return absl::InvalidArgumentError("from must be the next of a page");
   }
   return cursor;

@@ -59,7 +59,8 @@ class Cluster {
       }
     };
     absl::Status hosted = Host(internal::HostKind{
-        kind, internal::IntakesOf<ByKey<P>>(typename P::Messages()), launch});
+        kind, std::make_shared<internal::KeyedEndpoint<P>>(coordinator_),
+        launch});
     if (!hosted.ok()) return hosted;
     return Use<P>(kind);
   }
@@ -75,7 +76,7 @@ class Cluster {
               SpawnOptions{.name = kind, .loop = kAnyLoop}, state, kind);
         });
     if (!router.ok()) return router.status();
-    return Keyed<P>(Ref<KeyedProtocol<P, std::string>>(router->id()));
+    return Keyed<P>(*router->As<KeyedProtocol<P, std::string>>());
   }
 
   // These three give what this node last heard from the store.
@@ -93,13 +94,6 @@ class Cluster {
   }
 
  private:
-  template <typename P>
-  struct ByKey {
-    static KeyRef<P> At(internal::ActorId shard, std::string_view key) {
-      return {Ref<KeyedProtocol<P, std::string>>(shard), std::string(key)};
-    }
-  };
-
   Cluster() = default;
 
   absl::Status Host(internal::HostKind host) const;

@@ -61,7 +61,7 @@ Task<absl::Status> DurableState::Save(const Proto& state) {
 void DurableState::RequireLoaded() const {
   if (revision_ >= 0) return;
   throw std::logic_error(
-      "the state is not loaded until DurableActor::OnStart has been awaited");
+      "the state is not loaded until after the constructor; use it in OnStart");
 }
 
 }  // namespace pinwheel::internal::inline cluster

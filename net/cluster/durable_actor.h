@@ -59,9 +59,10 @@ class DurableActor : public Actor<P> {
   DurableActor(std::string key, Ownership ownership)
       : record_(std::move(key), std::move(ownership)) {}
 
-  // Loads the state, which for a new key is empty. An OnStart of your own must
-  // await this one first.
-  Task<absl::Status> OnStart() { return record_.Load(state_); }
+  // Loads the state, which for a new key is empty, before OnStart.
+  Task<absl::Status> OnBaseStart() { return record_.Load(state_); }
+  // The default does nothing.
+  Task<absl::Status> OnStart() { co_return absl::OkStatus(); }
 
  protected:
   const std::string& key() const { return record_.key(); }

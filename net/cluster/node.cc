@@ -92,23 +92,26 @@ absl::StatusOr<Node> Node::Start(Runtime& runtime, NodeOptions options) {
 
 Ref<internal::ConnectionManagerProtocol> Node::manager() const {
   const NodeState::LoopEntry* here = state_->CurrentLoop();
-  return Ref<internal::ConnectionManagerProtocol>(
-      (here != nullptr ? *here : state_->loops[0]).ref.id());
+  return (here != nullptr ? *here : state_->loops[0]).ref;
 }
 
-void Node::Expose(AnyRef actor, internal::Intakes intakes) const {
-  if (state_->exports.Add(actor.id(), intakes)) {
+void Node::Expose(const SharedEndpoint& endpoint) const {
+  const AnyRef actor = endpoint->actor();
+  if (state_->exports.Add(actor.id(), endpoint)) {
     manager().Send(internal::ForgetAtDeath{actor});
   }
 }
 
-absl::Status Node::Publish(std::string name, AnyRef actor,
-                           internal::Intakes intakes) const {
+absl::Status Node::Publish(std::string name,
+                           const SharedEndpoint& endpoint) const {
+  const AnyRef actor = endpoint->actor();
   if (!manager().alive()) return Stopped();
-  if (!actor.alive()) return internal::Gone(actor.id());
-  // A peer's request must not overtake the actor's birth.
+  if (!actor.alive())
+    return absl::UnavailableError(actor ? actor.ToString() + " has stopped"
+                                        : "the ref names no actor");
+  // A peer's request must not overtake the actor's spawn.
   EventLoop::PublishMail();
-  Expose(actor, intakes);
+  Expose(endpoint);
   const AnyRef holder = state_->names.With([&](auto& names) {
     AnyRef& entry = names[name];
     return entry.alive() ? entry : (entry = actor, AnyRef());
@@ -123,25 +126,26 @@ absl::Status Node::Publish(std::string name, AnyRef actor,
   return absl::OkStatus();
 }
 
-std::string Node::Export(AnyRef actor, internal::Intakes intakes) const {
+std::string Node::Export(const SharedEndpoint& endpoint) const {
+  const AnyRef actor = endpoint->actor();
   if (const auto remote = state_->proxies.Find(actor.id())) {
     return remote->ToString();
   }
   EventLoop::PublishMail();
-  if (actor.alive()) Expose(actor, intakes);
+  if (actor.alive()) Expose(endpoint);
   return internal::Location{address(), state_->incarnation, actor.id()}
       .ToString();
 }
 
 absl::StatusOr<AnyRef> Node::Import(std::string_view text,
                                     internal::ProxyMaker make,
-                                    internal::Intakes intakes) const {
+                                    bool (*has_protocol)(AnyRef)) const {
   const auto location = internal::Location::Parse(text);
   if (!location.ok()) return location.status();
   if (location->incarnation == state_->incarnation) {
     // Only the very same protocol may skip the checks of the wire.
     const auto own = state_->exports.Find(location->actor);
-    if (own && own->data() == intakes.data()) return AnyRef(location->actor);
+    if (own && has_protocol((*own)->actor())) return (*own)->actor();
   }
   const internal::ImportRemote import = {*location, make};
   const NodeState::LoopEntry* here = state_->CurrentLoop();

@@ -1,4 +1,4 @@
-// A runtime's door to other processes. A ref to a remote actor is an ordinary
+// Connects a runtime to other processes. A ref to a remote actor is an ordinary
 // Ref, whose protocol lists Protocol Buffers. One with a nested message named
 // Reply is a request.
 //
@@ -42,7 +42,7 @@ class Node {
   // another actor has the name.
   template <typename P>
   absl::Status Publish(std::string name, Ref<P> actor) const {
-    return Publish(std::move(name), actor, IntakesOf<P>());
+    return Publish(std::move(name), EndpointFor(actor));
   }
 
   // It is kNotFound if that node has no such name, and kUnavailable if the node
@@ -66,14 +66,14 @@ class Node {
   // Text that stands for a local or remote actor, to put in a message.
   template <typename P>
   std::string Export(Ref<P> actor) const {
-    return Export(actor, IntakesOf<P>());
+    return Export(EndpointFor(actor));
   }
   // The ref for such a text. If its actor is gone, the ref soon dies. Call it
   // on one of the runtime's loops, or on a thread that may block.
   template <typename P>
   absl::StatusOr<Ref<P>> Import(std::string_view text) const {
     return Typed<P>(Import(text, &internal::ConnectionManager::MakeProxy<P>,
-                           IntakesOf<P>()));
+                           [](AnyRef actor) { return actor.As<P>().ok(); }));
   }
 
   // Reads the certificate files again, for links from now on.
@@ -82,19 +82,14 @@ class Node {
  private:
   friend class Cluster;
 
-  template <typename P>
-  struct Plain {
-    static Ref<P> At(internal::ActorId id, std::string_view /*key*/) {
-      return Ref<P>(id);
-    }
-  };
+  using SharedEndpoint = std::shared_ptr<const internal::Endpoint>;
 
   explicit Node(std::shared_ptr<internal::NodeState> state)
       : state_(std::move(state)) {}
 
   template <typename P>
-  static internal::Intakes IntakesOf() {
-    return internal::IntakesOf<Plain<P>>(typename P::Messages());
+  static SharedEndpoint EndpointFor(Ref<P> actor) {
+    return std::make_shared<internal::ActorEndpoint<P>>(actor);
   }
   template <typename P>
   static internal::FindRemote Find(std::string address, std::string name) {
@@ -104,23 +99,22 @@ class Node {
   template <typename P>
   static absl::StatusOr<Ref<P>> Typed(const absl::StatusOr<AnyRef>& actor) {
     if (!actor.ok()) return actor.status();
-    return Ref<P>(actor->id());
+    return actor->As<P>();
   }
   template <typename P>
   static Task<absl::StatusOr<Ref<P>>> Await(
-      internal::AskAwaiter<internal::FindRemote> ask) {
+      AskAwaiter<internal::FindRemote> ask) {
     co_return Typed<P>(co_await ask);
   }
 
   // That of the calling loop, or else of loop 0.
   Ref<internal::ConnectionManagerProtocol> manager() const;
-  void Expose(AnyRef actor, internal::Intakes intakes) const;
-  absl::Status Publish(std::string name, AnyRef actor,
-                       internal::Intakes intakes) const;
-  std::string Export(AnyRef actor, internal::Intakes intakes) const;
+  void Expose(const SharedEndpoint& endpoint) const;
+  absl::Status Publish(std::string name, const SharedEndpoint& endpoint) const;
+  std::string Export(const SharedEndpoint& endpoint) const;
   absl::StatusOr<AnyRef> Import(std::string_view text,
                                 internal::ProxyMaker make,
-                                internal::Intakes intakes) const;
+                                bool (*has_protocol)(AnyRef)) const;
 
   std::shared_ptr<internal::NodeState> state_;
 };

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/input_source.h"
 #include "pinwheel/loop/change_signal.h"
 #include "pinwheel/net/http/internal/server_connection.h"
 
@@ -11,10 +12,13 @@ namespace pinwheel {
 namespace internal::http {
 
 // Gives a connection's handlers an actor on whose behalf to run.
-class HttpConnection final : public Actor<>, ServerConnection::Owner {
+class HttpConnection final : public Actor<>,
+                             ServerConnection::Owner,
+                             InputSource {
  public:
   HttpConnection(std::shared_ptr<const ServerConfig> config, Socket socket)
-      : connection_(loop(), *this, std::move(config), std::move(socket)) {}
+      : InputSource(self(), kInputOptions),
+        connection_(loop(), *this, std::move(config), std::move(socket)) {}
 
   Task<> OnDrain() {
     connection_.Drain();
@@ -22,17 +26,21 @@ class HttpConnection final : public Actor<>, ServerConnection::Owner {
   }
 
  private:
+  // OnDrain waits for the response itself. A WebSocket's session is a task too,
+  // and ends only when the drain has reached the child that serves it.
+  static constexpr InputOptions kInputOptions = {.drain_waits_for_tasks =
+                                                     false};
+
   void RunHandlers(absl::FunctionRef<void()> handlers) override {
-    if (!congested() && TryRunNow(handlers)) return;
-    connection_.Hold();
-    WhenUncongested([this] { connection_.Release(); });
+    if (!Feed(handlers)) connection_.Hold();
   }
+  void ResumeInput() override { connection_.Release(); }
 
   void StartTask(absl::AnyInvocable<Task<>()> make_task) override {
     Start(std::move(make_task));
   }
 
-  // A drain goes on to the child that may be speaking WebSocket.
+  // During a drain it does not stop, so that a WebSocket child is drained too.
   void OnFinished() override {
     finished_.awaited() ? finished_.Notify() : Stop();
   }

@@ -24,25 +24,10 @@
 
 #include "absl/status/status.h"
 #include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/input_source.h"
 #include "pinwheel/net/http/websocket.h"
 
 namespace pinwheel {
-namespace internal::http {
-
-// Makes children of the actor whose code is running.
-class CurrentActor : public Spawner<CurrentActor> {
- public:
-  CurrentActor();
-
-  RuntimeCore& core() const { return core_; }
-  ActorId spawner_id() const { return id_; }
-
- private:
-  RuntimeCore& core_;
-  ActorId id_;
-};
-
-}  // namespace internal::http
 
 template <typename A>
 class AttachedWebSocket;
@@ -51,8 +36,8 @@ class AttachedWebSocket;
 template <typename P = Protocol<>>
 class WebSocketActor : public Actor<P> {
  public:
-  // Hide it with your own. It is a turn that comes when the socket has closed,
-  // with what WebSocket::Receive gives then.
+  // A hook, as actors/hooks.h describes. It is a turn that comes when the
+  // socket has closed, with what WebSocket::Receive gives then.
   void OnClosed(const absl::Status& /*status*/) {}
 
  protected:
@@ -71,45 +56,64 @@ class WebSocketActor : public Actor<P> {
 //   Spawn<AttachedWebSocket<Feed>>(std::move(socket), arguments...);
 template <typename A>
 class AttachedWebSocket final : public A {
+  static_assert(
+      requires(A& actor, WebSocketMessage&& message) {
+        { actor.OnMessage(std::move(message)) } -> HookResult;
+      },
+      "OnMessage must be public, take a WebSocketMessage, and return void, "
+      "absl::Status or a Task of one");
+  static_assert(
+      requires(A& actor, const absl::Status& status) {
+        { actor.OnClosed(status) } -> HookResult;
+      },
+      "OnClosed must be public, take an absl::Status, and return void, "
+      "absl::Status or a Task of one");
+
  public:
+  using ReportedAs = A;
+
   template <typename... Args>
   explicit AttachedWebSocket(WebSocket socket, Args... args)
       : A(std::move(args)...) {
     Base::socket_ = std::move(socket);
-    ReceiveWhenReady();
+    input_.ResumeLater();
   }
 
  private:
   using Base = WebSocketActor<typename A::ProtocolType>;
 
-  void ReceiveWhenReady() {
-    ActorBase::WhenUncongested(
-        [this] { ActorBase::Start([this] { return ReceiveOne(); }); });
-  }
+  // Each resumption receives one message. A drain does not wait for that task,
+  // since the peer may never send.
+  class Input final : public InputSource {
+   public:
+    explicit Input(AttachedWebSocket& actor)
+        : InputSource(actor.Base::self(), {.drain_waits_for_tasks = false}),
+          actor_(actor) {}
+
+   private:
+    void ResumeInput() override {
+      actor_.ActorBase::Start([this] { return actor_.ReceiveOne(); });
+    }
+
+    AttachedWebSocket& actor_;
+  };
 
   Task<> ReceiveOne() {
     absl::StatusOr<WebSocketMessage> next = co_await Base::socket_->Receive();
     if (next.ok()) {
-      ActorBase::RunInTurn([this, message = *std::move(next)]() mutable {
+      input_.Enqueue([this, message = *std::move(next)]() mutable {
         return A::OnMessage(std::move(message));
       });
-      ReceiveWhenReady();
+      input_.ResumeLater();
     } else {
       ActorBase::RunInTurn(
           [this, status = next.status()] { return A::OnClosed(status); });
       ActorBase::RunInTurn([this] { ActorBase::Stop(); });
     }
   }
-};
 
-// Reports name the user's class, and not its wrapper.
-template <typename A>
-inline constexpr internal::ActorClass
-    internal::kActorClass<AttachedWebSocket<A>> = [] {
-      ActorClass type = MakeActorClass<AttachedWebSocket<A>>();
-      type.name = mailbox::TypeName<A>();
-      return type;
-    }();
+  Input input_{*this};
+};
 
 // As AcceptWebSocket in websocket.h, with an `A` for the session. That is built
 // from `args`, as a child of the HTTP connection.
@@ -119,9 +123,8 @@ HttpResponse AcceptWebSocket(const HttpRequest& request,
                              Args... args) {
   auto session = [... args =
                       std::move(args)](WebSocket& socket) mutable -> Task<> {
-    const AnyRef actor =
-        internal::http::CurrentActor().Spawn<AttachedWebSocket<A>>(
-            std::move(socket), std::move(args)...);
+    const AnyRef actor = CurrentActor().Spawn<AttachedWebSocket<A>>(
+        std::move(socket), std::move(args)...);
     (co_await actor.Stopped()).IgnoreError();
   };
   return AcceptWebSocket(request, std::move(session), options);

@@ -65,7 +65,7 @@ uint32_t PacedLoop::PhaseLimit() {
 void PacedLoop::OnTask(const mailbox::Envelope& envelope) {
   if (!envelope.type->counted) return;  // Only users' messages are.
   scheduler_.Record(absl::StrCat(name_, ": ", std::string(envelope.type->name),
-                                 " -> ", AnyRef(envelope.target).ToString()));
+                                 " -> ", DescribeActor(envelope.target)));
 }
 
 void* PacedLoop::Allocate(uint32_t inbox, size_t bytes) {

@@ -256,7 +256,7 @@ TEST_F(MessagingTest, AStaleRefNeverReachesTheNextActorInItsSlot) {
     first.Stop();
     EXPECT_TRUE((co_await first.Stopped()).ok());
     const Ref<Play> second = self.Spawn<Puppet>();
-    EXPECT_EQ(internal::SlotOf(first.id()), internal::SlotOf(second.id()));
+    EXPECT_EQ(internal::IdOf(first).slot(), internal::IdOf(second).slot());
     first.Send(Say{"stale"});
     first.Stop();
     EXPECT_EQ((co_await second.Ask(Echo{1}, kLong)).value(), 1);

@@ -1,6 +1,6 @@
-// Stands between a KeyedActors and the actor for one key. Its mailbox holds the
-// key's mail until the previous supervisor has gone, and as a supervisor it
-// gives the key a restart budget of its own.
+// The parent of the actor for one key, which relays that key's mail. Its own
+// mailbox holds the mail until the key's previous supervisor has stopped, and
+// as a supervisor it gives the key a restart budget of its own.
 
 #ifndef PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEY_SUPERVISOR_H_
 #define PINWHEEL_ACTORS_PATTERNS_INTERNAL_KEY_SUPERVISOR_H_
@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/relay.h"
 
 namespace pinwheel::internal {
 
@@ -36,13 +37,9 @@ class KeySupervisor final : public Actor<P> {
     actor_ = this->template Supervise<A>(options, args...);
   }
 
-  template <typename M>
-  void On(M message) {
-    Current().Send(std::move(message));
-  }
-  template <Request M>
-  void On(M request, Responder<typename M::Reply> responder) {
-    Current().Forward(std::move(request), std::move(responder));
+  template <typename M, typename... R>
+  void On(M message, R... responder) {
+    RelayTo(Current(), std::move(message), std::move(responder)...);
   }
 
  private:

@@ -2,23 +2,13 @@
 
 #include <algorithm>
 
-#include "pinwheel/actors/internal/delivery.h"
-
 namespace pinwheel::internal {
 namespace {
 
 // How many workers one choice compares, so that its cost has a bound.
 constexpr size_t kMaxCandidates = 16;
-// Past this load the backlog tells enough, and markers would only take memory.
-constexpr int64_t kMaxMarkers = 1024;
-
-using Marker = std::shared_ptr<void>;
-
-// It takes a turn of the worker, but is no message: no limit or count sees it.
-constexpr MailType kMarkerType = TurnType<Marker>(
-    "a router's marker", [](ActorBase* /*worker*/, Envelope& marker) {
-      Payload<Marker>::Destroy(marker);
-    });
+// Past this load the backlog tells enough, and counting more only takes memory.
+constexpr size_t kMaxCountedLoad = 1024;
 
 // The next of a sequence of well-mixed numbers.
 uint64_t Next(uint64_t& state) {
@@ -39,55 +29,56 @@ size_t JumpHash(uint64_t state, size_t count) {
 
 }  // namespace
 
-size_t WorkerSet::Add(AnyRef worker) {
+size_t WorkerSet::Add(AnyRef /*worker*/) {
   const size_t place = indices_.size();
   indices_.push_back(live_.size());
-  live_.push_back({.worker = worker, .place = place});
+  live_.push_back(place);
   return place;
 }
 
 void WorkerSet::Remove(size_t place) {
   const size_t index = indices_[place];
   live_[index] = live_.back();
-  indices_[live_[index].place] = index;
+  indices_[live_[index]] = index;
   indices_[place] = kRemoved;
   live_.pop_back();
 }
 
 size_t LeastLoaded::Add(AnyRef worker) {
-  markers_.push_back(std::make_shared<char>());
+  workers_.push_back({.ref = worker});
   return WorkerSet::Add(worker);
 }
 
-// Candidates come in turn, so equals share the work.
-AnyRef LeastLoaded::ChooseLightest() {
+// The candidates rotate, so that workers with equal loads share the work.
+size_t LeastLoaded::ChooseLightest() {
   size_t least = SIZE_MAX;
+  size_t chosen = 0;
   for (size_t left = std::min(live().size(), kMaxCandidates);
        left > 0 && least > 0; --left) {
-    const Member& member = NextInTurn();
-    const size_t unfinished = markers_[member.place].use_count() - 1;
+    const size_t place = NextInRotation();
+    const size_t unfinished = workers_[place].load.unfinished();
     if (unfinished >= least) continue;
     // The backlog shows what others have sent.
-    const size_t load = std::max(unfinished, member.worker.backlog());
+    const size_t load = std::max(unfinished, workers_[place].ref.backlog());
     if (load < least) {
       least = load;
-      chosen_ = member;
+      chosen = place;
     }
   }
-  return chosen_.worker;
+  return chosen;
 }
 
-void LeastLoaded::OnSent() {
-  const Marker& marker = markers_[chosen_.place];
-  if (marker.use_count() > kMaxMarkers) return;
-  SendUncounted(chosen_.worker.id(), kMarkerType, marker);
+void LeastLoaded::OnSent(size_t place) {
+  Worker& worker = workers_[place];
+  if (worker.load.unfinished() < kMaxCountedLoad)
+    worker.load.CountLastSend(worker.ref);
 }
 
 // A key whose worker has left is hashed again, until it finds one.
-AnyRef ConsistentHash::ChooseByHash(uint64_t hash) const {
+size_t ConsistentHash::ChooseByHash(uint64_t hash) const {
   for (uint64_t seed = hash;; seed = Next(hash)) {
-    const size_t index = indices_[JumpHash(seed, indices_.size())];
-    if (index != kRemoved) return live()[index].worker;
+    const size_t place = JumpHash(seed, indices_.size());
+    if (indices_[place] != kRemoved) return place;
   }
 }
 

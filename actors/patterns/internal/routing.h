@@ -1,4 +1,5 @@
-// How each router chooses a worker. Choose needs at least one to be left.
+// How each router chooses a worker. A worker is known by its *place*, which is
+// its number in the order of adding. Choose needs at least one to be left.
 
 #ifndef PINWHEEL_ACTORS_PATTERNS_INTERNAL_ROUTING_H_
 #define PINWHEEL_ACTORS_PATTERNS_INTERNAL_ROUTING_H_
@@ -6,34 +7,29 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <type_traits>
 #include <vector>
 
+#include "pinwheel/actors/load_gauge.h"
 #include "pinwheel/actors/ref.h"
 
 namespace pinwheel::internal {
 
-// A router's workers. Each has a place, which is its number in order of adding.
+// The places of a router's workers that have not stopped.
 class WorkerSet {
  public:
-  struct Member {
-    AnyRef worker;
-    size_t place;
-  };
-
   size_t Add(AnyRef worker);
   void Remove(size_t place);
-  // Those that are left. Removing one changes the order.
-  const std::vector<Member>& live() const { return live_; }
+  // Removing one changes the order.
+  const std::vector<size_t>& live() const { return live_; }
 
-  // Follows the send to the worker that was chosen.
-  void OnSent() {}
+  // Called after the send to the worker that was chosen.
+  void OnSent(size_t /*place*/) {}
 
  protected:
   static constexpr size_t kRemoved = SIZE_MAX;
 
-  const Member& NextInTurn() {
+  size_t NextInRotation() {
     if (next_ >= live_.size()) next_ = 0;
     return live_[next_++];
   }
@@ -41,42 +37,43 @@ class WorkerSet {
   std::vector<size_t> indices_;  // By place: where in `live_`, or kRemoved.
 
  private:
-  std::vector<Member> live_;
+  std::vector<size_t> live_;
   size_t next_ = 0;
 };
 
 class RoundRobin : public WorkerSet {
  public:
   template <typename M>
-  AnyRef Choose(const M& /*message*/) {
-    return NextInTurn().worker;
+  size_t Choose(const M& /*message*/) {
+    return NextInRotation();
   }
 };
 
-// A backlog misses the message in hand, and mail that is on its way to another
-// loop. So each message is followed by a marker, which the worker's loop
-// destroys when the message is finished; the markers that exist are the load.
 class LeastLoaded : public WorkerSet {
  public:
   size_t Add(AnyRef worker);
 
   template <typename M>
-  AnyRef Choose(const M& /*message*/) {
+  size_t Choose(const M& /*message*/) {
     return ChooseLightest();
   }
-  void OnSent();
+  void OnSent(size_t place);
 
  private:
-  AnyRef ChooseLightest();
+  struct Worker {
+    AnyRef ref;
+    LoadGauge load;
+  };
 
-  std::vector<std::shared_ptr<void>> markers_;  // By place.
-  Member chosen_ = {};
+  size_t ChooseLightest();
+
+  std::vector<Worker> workers_;  // By place.
 };
 
 class ConsistentHash : public WorkerSet {
  public:
   template <typename M>
-  AnyRef Choose(const M& message) const {
+  size_t Choose(const M& message) const {
     static_assert(
         requires { message.routing_key(); },
         "each message for a HashRouter needs a `routing_key() const`");
@@ -87,7 +84,7 @@ class ConsistentHash : public WorkerSet {
   }
 
  private:
-  AnyRef ChooseByHash(uint64_t hash) const;
+  size_t ChooseByHash(uint64_t hash) const;
 };
 
 }  // namespace pinwheel::internal

@@ -7,7 +7,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "pinwheel/actors/internal/id.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/internal/callback_awaiter.h"
 
@@ -20,7 +19,7 @@ constexpr Duration kVisitTimeout = std::chrono::seconds(5);
 // Gives the result of `look` on one of the runtime's loops, or nothing if that
 // loop is stalled, closed or too slow.
 template <typename F, typename Result = std::optional<std::invoke_result_t<F>>>
-Task<Result> Visit(const Runtime& runtime, int loop, F look) {
+Task<Result> InspectLoop(const Runtime& runtime, int loop, F look) {
   if (!runtime.stall(loop).report.empty()) co_return std::nullopt;
   EventLoop& home = EventLoop::Here();
   CallbackAwaiter<Result> answer("a report from a loop");
@@ -61,7 +60,7 @@ Task<Census<ActorInfo>> Walk(const Runtime& runtime, CensusCursor from,
                              Trim trim) {
   Census<ActorInfo> census;
   while (from.loop < runtime.loop_count() && !census.next) {
-    std::optional<ActorPage> page = co_await Visit(
+    std::optional<ActorPage> page = co_await InspectLoop(
         runtime, from.loop,
         [slot = from.slot] { return ListActors(slot, kSlotsPerVisit); });
     if (page) {
@@ -90,8 +89,8 @@ Task<Census<ActorInfo>> PageOfActors(const Runtime& runtime, CensusCursor from,
                                      size_t limit) {
   return Walk(runtime, from, [limit](Census<ActorInfo>& census) {
     if (census.found.size() <= limit) return;
-    const AnyRef next = census.found[limit].ref;
-    census.next = {next.loop(), SlotOf(next.id())};
+    const ActorInfo& next = census.found[limit];
+    census.next = {next.ref.loop(), next.slot};
     census.found.resize(limit);
   });
 }
@@ -116,7 +115,7 @@ Task<Census<ActorInfo>> TopActors(const Runtime& runtime, Rank rank,
 Task<Census<FailureInfo>> LatestFailures(const Runtime& runtime, size_t limit) {
   Census<FailureInfo> census;
   for (int loop = 0; loop < runtime.loop_count(); ++loop) {
-    if (auto failures = co_await Visit(runtime, loop, &RecentFailures)) {
+    if (auto failures = co_await InspectLoop(runtime, loop, &RecentFailures)) {
       Append(census.found, *failures);
       KeepGreatest(census.found, limit, &FailureInfo::time);
     } else {

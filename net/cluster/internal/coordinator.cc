@@ -184,7 +184,7 @@ void Coordinator::On(KeyedMail mail) {
   }
   const AnyRef shard =
       kinds_.at(mail.kind).Admit(mail.key, static_cast<Revision>(mail.token));
-  if (shard) mail.DeliverTo(shard.id());
+  if (shard) mail.contents->DeliverTo(shard, std::move(mail.key));
 }
 
 void Coordinator::On(AccessState access, Responder<StoreEntry> responder) {
@@ -209,7 +209,7 @@ void Coordinator::On(AwaitJoined /*request*/, Responder<void> responder) {
 
 absl::Status Coordinator::On(HostKind host) {
   if (leaving_) return absl::UnavailableError("this node is leaving");
-  if (!cluster_->node->kinds.Add(host.kind, {self(), host.intakes})) {
+  if (!cluster_->node->kinds.Add(host.kind, host.endpoint)) {
     return absl::AlreadyExistsError(
         absl::StrCat("this node hosts ", Quoted(host.kind), " already"));
   }

@@ -21,6 +21,7 @@
 #include "pinwheel/net/cluster/cluster_options.h"
 #include "pinwheel/net/cluster/internal/cluster_view.h"
 #include "pinwheel/net/cluster/internal/hosted_kind.h"
+#include "pinwheel/net/cluster/internal/keyed_mail.h"
 #include "pinwheel/net/cluster/internal/lease.h"
 #include "pinwheel/net/cluster/internal/node_state.h"
 #include "pinwheel/net/cluster/internal/write_batcher.h"
@@ -57,7 +58,7 @@ struct AwaitJoined {
 struct HostKind {
   using Reply = void;
   std::string kind;
-  Intakes intakes;
+  std::shared_ptr<const Endpoint> endpoint;
   std::function<AnyRef(Coordinator&, Ownership)> launch;
 };
 struct AddChild {

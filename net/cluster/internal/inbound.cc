@@ -6,9 +6,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "pinwheel/actors/internal/pressure.h"
 #include "pinwheel/loop/log.h"
-#include "pinwheel/loop/pool_allocator.h"
 #include "pinwheel/loop/timeout.h"
 
 namespace pinwheel::internal::inline cluster {
@@ -22,89 +20,11 @@ constexpr size_t kMaxUnsentReplies = size_t{256} << 20;
 
 }  // namespace
 
-// Waits for a local actor's reply, and writes it. It owns itself.
-class Inbound::Answer final : public IntrusiveNode,
-                              public PoolAllocated,
-                              PendingReply {
- public:
-  static ReplyTo Await(Inbound& link, uint64_t call, const Intake& intake) {
-    return call == 0 ? 0 : (new Answer(link, call, intake))->Open();
-  }
-
-  void Fail(const absl::Status& error) {
-    link_.WriteOutcome(call_, error);
-    Finish();
-  }
-
- private:
-  Answer(Inbound& link, uint64_t call, const Intake& intake)
-      : link_(link), call_(call), intake_(intake) {
-    link.answers_.PushBack(*this);
-  }
-
-  void OnReply(Envelope& reply) override {
-    if (static_cast<const ReplyType*>(reply.type)->is_status) {
-      return Fail(TakeReply<void>(reply));
-    }
-    if (link_.stream_.unsent() > kMaxUnsentReplies) {
-      return Fail(absl::ResourceExhaustedError(
-          "the request was handled, but too many replies wait to be sent"));
-    }
-    WireFrame frame = {.kind = FrameKind::kReply, .call = call_};
-    intake_.fill_reply(reply, frame);
-    link_.Write(frame);
-    Finish();
-  }
-
-  void Finish() {
-    Inbound& link = link_;
-    delete this;
-    if (link.discarding_ && link.answers_.empty()) link.answered_.Set();
-  }
-
-  Inbound& link_;
-  const uint64_t call_;
-  const Intake& intake_;
-};
-
-// Answers once an actor, and those that it feeds, have room.
-class Inbound::Credit final : RoomWait {
- public:
-  Credit(Inbound& link, uint64_t call, ActorId target)
-      : link_(link), call_(call) {
-    const ActorId root = RootBehind(target);
-    WaitFor(root != 0 ? root : target, /*waiter=*/0, /*blocked=*/false);
-  }
-
- private:
-  void OnRoom() override {
-    link_.WriteOutcome(call_, absl::OkStatus());
-    link_.credits_.erase(uint64_t{call_});
-  }
-
-  Inbound& link_;
-  const uint64_t call_;
-};
-
-class Inbound::RemoteWatch final : DeathWatch {
- public:
-  RemoteWatch(Inbound& link, const WireFrame& request)
-      : DeathWatch(request.target), link_(link), call_(request.call) {
-    Begin();
-  }
-
- private:
-  void OnDeath() override {
-    link_.WriteOutcome(call_, reason_);
-    link_.watches_.erase(uint64_t{call_});
-  }
-
-  Inbound& link_;
-  const uint64_t call_;
-};
-
+// It never pauses for a congested actor. send_window.h says why.
 Inbound::Inbound(std::shared_ptr<NodeState> node, Socket socket)
-    : node_(std::move(node)), stream_(loop(), this) {
+    : InputSource(self(), {.pause_when_congested = false}),
+      node_(std::move(node)),
+      stream_(loop(), this) {
   StreamOptions options = {.max_unsent = 2 * kMaxUnsentReplies};
   if (node_->server_tls) options.transport = *node_->server_tls;
   stream_.Open(std::move(socket), options);
@@ -116,7 +36,6 @@ Inbound::Inbound(std::shared_ptr<NodeState> node, Socket socket)
 }
 
 Inbound::~Inbound() {
-  while (const Answer* answer = answers_.PopFront()) delete answer;
   if (sequence_ == nullptr) return;
   node_->sequences.With([&](auto& sequences) {
     sequence_ = nullptr;
@@ -131,20 +50,15 @@ Task<> Inbound::OnDrain() {
   if (!answers_.empty()) {
     (co_await WithTimeout(answered_.Wait(), kClosingTime)).IgnoreError();
   }
-  while (Answer* answer = answers_.front()) {
-    answer->Fail(absl::UnavailableError("the actor's node has shut down"));
-  }
-  SayLast({.kind = FrameKind::kRefused});
+  answers_.FailAll(absl::UnavailableError("the actor's node has shut down"));
+  WriteLast({.kind = FrameKind::kRefused});
   (co_await stream_.Closed()).IgnoreError();
 }
 
 size_t Inbound::OnData(std::string_view bytes) {
   if (discarding_) return bytes.size();
   size_t taken = 0;
-  if (!TryRunNow([&] { taken = Read(bytes); })) {
-    stream_.PauseReading();
-    RunInTurn([this] { stream_.ResumeReading(); });
-  }
+  if (!Feed([&] { taken = Read(bytes); })) stream_.PauseReading();
   return taken;
 }
 
@@ -154,9 +68,9 @@ void Inbound::OnClosed(const absl::Status& status) {
 }
 
 size_t Inbound::Read(std::string_view bytes) {
-  std::unique_lock<std::mutex> turn;
+  std::unique_lock<std::mutex> lock;
   if (sequence_ != nullptr) {
-    turn = std::unique_lock(sequence_->mutex);
+    lock = std::unique_lock(sequence_->mutex);
     if (sequence_->newest != number_) {
       Reject(absl::AbortedError("a newer link has replaced it"));
     }
@@ -169,7 +83,7 @@ size_t Inbound::Read(std::string_view bytes) {
     if (!size.ok()) Reject(size.status());
     if (size.value_or(0) == 0) break;
     taken += *size;
-    if (!turn) {
+    if (!lock) {
       if (const absl::Status hello = Greet(frame); !hello.ok()) Reject(hello);
       break;
     }
@@ -178,7 +92,8 @@ size_t Inbound::Read(std::string_view bytes) {
     frame.call != 0 ? WriteOutcome(frame.call, served)
                     : ReportLost(frame.type, WithContext(served, peer_));
   }
-  // The sequence's next link may be on another loop.
+  // The peer's next link may be on another loop, and must not overtake this
+  // mail.
   EventLoop::PublishMail();
   return taken;
 }
@@ -206,23 +121,20 @@ absl::Status Inbound::Greet(const WireFrame& hello) {
 
 absl::Status Inbound::Serve(const WireFrame& request) {
   switch (request.kind) {
-    case FrameKind::kMessage:
-      return Deliver(request);
+    case FrameKind::kMessage: {
+      const absl::Status found = CheckTarget(request);
+      return found.ok() ? target_->Deliver(request, answers_) : found;
+    }
     case FrameKind::kKeyed:
       return DeliverKeyed(request);
     case FrameKind::kCredit:
       return GrantCredit(request);
     case FrameKind::kLookup:
       return LookUp(request);
-    case FrameKind::kWatch: {
-      absl::Status found = CheckTarget(request);
-      if (found.ok() && request.call != 0) {
-        watches_[request.call] = std::make_unique<RemoteWatch>(*this, request);
-      }
-      return found;
-    }
+    case FrameKind::kWatch:
+      return WatchTarget(request);
     case FrameKind::kUnwatch:
-      watches_.erase(request.target);
+      Unwatch(request.target);
       [[fallthrough]];
     case FrameKind::kHeartbeat:
       WriteOutcome(request.call, absl::OkStatus());
@@ -238,46 +150,47 @@ absl::Status Inbound::CheckTarget(const WireFrame& request) {
     return absl::UnavailableError(
         "the ref is to an earlier incarnation of the node");
   }
-  if (request.target == target_ && target_ != 0) return absl::OkStatus();
-  const std::optional<Intakes> intakes = node_->exports.Find(request.target);
-  if (!intakes) return absl::UnavailableError("the remote actor has stopped");
-  target_ = request.target;
-  intakes_ = *intakes;
-  return absl::OkStatus();
-}
-
-absl::Status Inbound::Deliver(const WireFrame& request) {
-  if (absl::Status found = CheckTarget(request); !found.ok()) return found;
-  const auto intake = FindIntake(intakes_, request.type);
-  if (!intake.ok()) return intake.status();
-  const ReplyTo reply_to = Answer::Await(*this, request.call, **intake);
-  absl::Status sent = (*intake)->deliver(target_, {}, request.body, reply_to);
-  if (sent.ok() || reply_to == 0) return sent;
-  SendStatus(reply_to, std::move(sent));
-  return absl::OkStatus();
+  if (target_ == nullptr || target_->actor().id() != request.target) {
+    target_ = node_->exports.Find(request.target).value_or(nullptr);
+  }
+  return target_ != nullptr
+             ? absl::OkStatus()
+             : absl::UnavailableError("the remote actor has stopped");
 }
 
 absl::Status Inbound::DeliverKeyed(const WireFrame& request) {
   const size_t slash = request.key.find('/');
-  const auto entrance = node_->kinds.Find(request.key.substr(0, slash));
-  if (slash == std::string_view::npos || !entrance || !entrance->host.alive()) {
-    return KeyedMail::Refusal();
-  }
-  const auto intake = FindIntake(entrance->intakes, request.type);
-  if (!intake.ok()) return intake.status();
-  entrance->host.Send(KeyedMail(request, slash, **intake,
-                                Answer::Await(*this, request.call, **intake)));
-  return absl::OkStatus();
+  const auto kind = node_->kinds.Find(request.key.substr(0, slash));
+  if (slash == std::string_view::npos || !kind || !(*kind)->actor().alive())
+    return ShardNotHere();
+  return (*kind)->Deliver(request, answers_);
 }
 
 absl::Status Inbound::GrantCredit(const WireFrame& request) {
-  const auto entrance = node_->kinds.Find(request.key);
-  absl::Status found = entrance ? absl::OkStatus() : CheckTarget(request);
-  if (found.ok()) {
-    credits_[request.call] = std::make_unique<Credit>(
-        *this, request.call, entrance ? entrance->host.id() : target_);
-  }
+  const auto kind = node_->kinds.Find(request.key);
+  absl::Status found = kind ? absl::OkStatus() : CheckTarget(request);
+  if (!found.ok()) return found;
+  WhenHasCapacity(
+      (kind ? *kind : target_)->actor(),
+      [this, call = request.call] { WriteOutcome(call, absl::OkStatus()); });
   return found;
+}
+
+absl::Status Inbound::WatchTarget(const WireFrame& request) {
+  absl::Status found = CheckTarget(request);
+  if (!found.ok() || request.call == 0) return found;
+  Unwatch(request.call);
+  watches_[request.call] =
+      Watch(target_->actor(),
+            [this, call = request.call](const absl::Status& reason) {
+              watches_.erase(call);
+              WriteOutcome(call, reason);
+            });
+  return found;
+}
+
+void Inbound::Unwatch(uint64_t call) {
+  if (const auto watch = watches_.extract(call)) Cancel(watch.mapped());
 }
 
 absl::Status Inbound::LookUp(const WireFrame& request) {
@@ -300,11 +213,29 @@ void Inbound::Write(const WireFrame& frame) {
   encoded.ok() ? stream_.Write(bytes) : WriteOutcome(frame.call, encoded);
 }
 
+void Inbound::WriteReply(uint64_t call, std::string_view type,
+                         const Proto& reply) {
+  if (stream_.unsent() > kMaxUnsentReplies) {
+    return WriteOutcome(
+        call,
+        absl::ResourceExhaustedError(
+            "the request was handled, but too many replies wait to be sent"));
+  }
+  Write({.kind = FrameKind::kReply,
+         .call = call,
+         .type = type,
+         .message = &reply});
+}
+
+void Inbound::OnAllAnswered() {
+  if (discarding_) answered_.Set();
+}
+
 void Inbound::WriteOutcome(uint64_t call, const absl::Status& status) {
   if (call == 0) return;
   WireFrame frame = ErrorFrame(call, status);
   if (status.ok()) frame.kind = FrameKind::kReply;
-  if (KeyedMail::IsRefusal(status)) frame.kind = FrameKind::kRefused;
+  if (IsShardNotHere(status)) frame.kind = FrameKind::kRefused;
   Write(frame);
 }
 
@@ -312,11 +243,11 @@ void Inbound::Reject(const absl::Status& cause) {
   if (discarding_) return;
   Log(Severity::kWarning,
       absl::StrCat("closing the link from ", peer_, ": ", cause.message()));
-  SayLast(ErrorFrame(0, cause));
+  WriteLast(ErrorFrame(0, cause));
 }
 
 // The peer closes first, so that no reset can overtake the frame.
-void Inbound::SayLast(const WireFrame& frame) {
+void Inbound::WriteLast(const WireFrame& frame) {
   discarding_ = true;
   Write(frame);
   stream_.ShutdownWrite();

@@ -12,12 +12,17 @@
 
 #include "pinwheel/actors/actor.h"
 #include "pinwheel/actors/event.h"
+#include "pinwheel/actors/input_source.h"
 #include "pinwheel/net/cluster/internal/node_state.h"
+#include "pinwheel/net/cluster/internal/owed_answers.h"
 #include "pinwheel/net/stream.h"
 
 namespace pinwheel::internal::inline cluster {
 
-class Inbound final : public Actor<>, StreamHandler {
+class Inbound final : public Actor<>,
+                      StreamHandler,
+                      InputSource,
+                      OwedAnswers::Writer {
  public:
   Inbound(std::shared_ptr<NodeState> node, Socket socket);
   ~Inbound();
@@ -25,27 +30,29 @@ class Inbound final : public Actor<>, StreamHandler {
   Task<> OnDrain();
 
  private:
-  class Answer;
-  class Credit;
-  class RemoteWatch;
-
   size_t OnData(std::string_view bytes) override;
   void OnEnd(std::string_view /*rest*/) override { stream_.Close(); }
   void OnClosed(const absl::Status& status) override;
+  void ResumeInput() override { stream_.ResumeReading(); }
+
+  void WriteReply(uint64_t call, std::string_view type,
+                  const Proto& reply) override;
+  void WriteOutcome(uint64_t call, const absl::Status& status) override;
+  void OnAllAnswered() override;
 
   size_t Read(std::string_view bytes);
   absl::Status Greet(const WireFrame& hello);
   absl::Status Serve(const WireFrame& request);
   absl::Status CheckTarget(const WireFrame& request);
-  absl::Status Deliver(const WireFrame& request);
   absl::Status DeliverKeyed(const WireFrame& request);
   absl::Status GrantCredit(const WireFrame& request);
+  absl::Status WatchTarget(const WireFrame& request);
+  void Unwatch(uint64_t call);
   absl::Status LookUp(const WireFrame& request);
 
   void Write(const WireFrame& frame);
-  void WriteOutcome(uint64_t call, const absl::Status& status);
   void Reject(const absl::Status& cause);
-  void SayLast(const WireFrame& frame);
+  void WriteLast(const WireFrame& frame);
 
   const std::shared_ptr<NodeState> node_;
   Stream stream_;
@@ -56,16 +63,14 @@ class Inbound final : public Actor<>, StreamHandler {
   std::shared_ptr<LinkSequence> sequence_;
   std::string sequence_name_;
   uint64_t number_ = 0;
-  bool discarding_ = false;
+  bool discarding_ = false;  // It is closing, and ignores further input.
 
   // The target of the last request.
-  ActorId target_ = 0;
-  Intakes intakes_;
+  std::shared_ptr<const Endpoint> target_;
 
-  IntrusiveList<Answer> answers_;
+  OwedAnswers answers_{*this};
   Event answered_;
-  std::map<uint64_t, std::unique_ptr<Credit>> credits_;
-  std::map<uint64_t, std::unique_ptr<RemoteWatch>> watches_;
+  std::map<uint64_t, CallbackId> watches_;  // By call.
 };
 
 }  // namespace pinwheel::internal::inline cluster

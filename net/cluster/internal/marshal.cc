@@ -19,13 +19,4 @@ absl::Status CheckReply(const WireFrame& answer, std::string_view expected) {
       "the reply is a ", Quoted(answer.type), ", not a ", Quoted(expected)));
 }
 
-absl::StatusOr<const Intake*> FindIntake(Intakes intakes,
-                                         std::string_view type) {
-  for (const Intake& intake : intakes) {
-    if (intake.type == type) return &intake;
-  }
-  return absl::UnimplementedError(
-      absl::StrCat("the actor's protocol has no message ", Quoted(type)));
-}
-
 }  // namespace pinwheel::internal::inline cluster

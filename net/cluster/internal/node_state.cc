@@ -3,18 +3,16 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "pinwheel/actors/internal/dead_letters.h"
+#include "pinwheel/actors/dead_letter.h"
 #include "pinwheel/loop/log.h"
 #include "pinwheel/net/address.h"
 
 namespace pinwheel::internal::inline cluster {
 namespace {
 
-constexpr char kRefusalMark[] = "pinwheel/refused";
 constexpr size_t kLongestSimpleName = 100;
 
 }  // namespace
@@ -39,36 +37,6 @@ std::string Location::ToString() const {
                       address);
 }
 
-KeyedMail::KeyedMail(const WireFrame& frame, size_t kind_size,
-                     const Intake& intake, ReplyTo reply_to)
-    : kind(frame.key.substr(0, kind_size)),
-      key(frame.key.substr(kind_size + 1)),
-      lease(frame.incarnation),
-      token(frame.target),
-      body_(frame.body),
-      intake_(&intake),
-      duty_(reply_to) {}
-
-KeyedMail::~KeyedMail() {
-  if (duty_.pending()) SendStatus(duty_.Release(), Refusal());
-}
-
-absl::Status KeyedMail::Refusal() {
-  absl::Status refusal = absl::UnavailableError("the shard is not here");
-  refusal.SetPayload(kRefusalMark, absl::Cord());
-  return refusal;
-}
-
-bool KeyedMail::IsRefusal(const absl::Status& status) {
-  return status.GetPayload(kRefusalMark).has_value();
-}
-
-void KeyedMail::DeliverTo(ActorId shard) {
-  const ReplyTo reply_to = duty_.Release();
-  absl::Status sent = intake_->deliver(shard, key, body_, reply_to);
-  if (!sent.ok()) SendStatus(reply_to, std::move(sent));
-}
-
 NodeState::LoopEntry* NodeState::CurrentLoop() {
   const auto found =
       std::ranges::find(loops, EventLoop::Current(), &LoopEntry::loop);
@@ -89,7 +57,7 @@ absl::Status CheckSimpleName(const char* what, std::string_view name) {
 }
 
 void ReportLost(std::string_view type, const absl::Status& reason) {
-  ReportDeadLetter(0, "a remote message", Fate::kGone);
+  ReportDeadLetter("a remote message");
   Log(Severity::kWarning, absl::StrCat("a message of type ", Quoted(type),
                                        " may be lost: ", reason.message()));
 }

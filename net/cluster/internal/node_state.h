@@ -16,12 +16,13 @@
 #include <vector>
 
 #include "pinwheel/actors/ref.h"
-#include "pinwheel/net/cluster/internal/marshal.h"
+#include "pinwheel/net/cluster/internal/endpoint.h"
 #include "pinwheel/net/cluster/node_options.h"
 
 namespace pinwheel::internal::inline cluster {
 
 class ConnectionManager;
+struct ConnectionManagerProtocol;
 
 // An actor in one run of one node.
 struct Location {
@@ -30,43 +31,12 @@ struct Location {
 
   std::string address;
   uint64_t incarnation = 0;
-  ActorId actor = 0;
+  uint64_t actor = 0;  // As AnyRef::id gives it there.
 };
 
-// A message for a keyed actor, on its way to be admitted. If it is dropped
-// first, its sender is told to try again.
-class KeyedMail {
- public:
-  KeyedMail(const WireFrame& frame, size_t kind_size, const Intake& intake,
-            ReplyTo reply_to);
-  KeyedMail(KeyedMail&&) = default;
-  ~KeyedMail();
-
-  // The answer to one that is dropped.
-  static absl::Status Refusal();
-  static bool IsRefusal(const absl::Status& status);
-
-  void DeliverTo(ActorId shard);
-
-  std::string kind;
-  std::string key;
-  uint64_t lease;
-  uint64_t token;
-
- private:
-  std::string body_;
-  const Intake* intake_;
-  ReplyDuty duty_;
-};
-
-// A kind of keyed actor that this node hosts.
-struct KeyedEntrance {
-  Recipient<KeyedMail> host;
-  Intakes intakes;
-};
-
-// The links from one loop of one peer. Only the newest may deliver, so that
-// what is left in an old one cannot arrive after what was sent later.
+// The links that one loop of one peer has opened, one after another. Only the
+// newest may deliver, so that what is left in an old link cannot arrive after
+// what was sent later.
 struct LinkSequence {
   std::mutex mutex;
   uint64_t newest = 0;
@@ -106,9 +76,10 @@ class SharedMap {
 };
 
 struct NodeState {
+  // The node's ConnectionManager on one loop.
   struct LoopEntry {
     EventLoop* loop = nullptr;
-    AnyRef ref;
+    Ref<ConnectionManagerProtocol> ref;
     // Belongs to that loop. Null unless the actor is running.
     ConnectionManager* manager = nullptr;
   };
@@ -123,11 +94,13 @@ struct NodeState {
   std::optional<TlsContext> client_tls;
   std::vector<LoopEntry> loops;
 
-  SharedMap<ActorId, Intakes> exports;
+  // The actors that other nodes may send to, by AnyRef::id.
+  SharedMap<uint64_t, std::shared_ptr<const Endpoint>> exports;
   SharedMap<std::string, AnyRef> names;
-  // What each stand-in for a remote actor stands for.
-  SharedMap<ActorId, Location> proxies;
-  SharedMap<std::string, KeyedEntrance> kinds;
+  // The remote actor behind each proxy, by AnyRef::id.
+  SharedMap<uint64_t, Location> proxies;
+  // The kinds of keyed actor that this node hosts.
+  SharedMap<std::string, std::shared_ptr<const Endpoint>> kinds;
   SharedMap<std::string, std::weak_ptr<LinkSequence>> sequences;
 };
 

@@ -33,24 +33,22 @@ Task<> ProxyBase::OnDrain() {
   co_await read->Wait();
 }
 
-void ProxyBase::Transmit(const Outgoing& outgoing) {
+void ProxyBase::Transmit(OutgoingMessage outgoing) {
   WireFrame frame = Frame(FrameKind::kMessage);
   frame.type = outgoing.type;
   frame.message = outgoing.proto;
-  if (outgoing.settle != nullptr) {
-    target_.link->Call(frame,
-                       [to = outgoing.reply_to, settle = outgoing.settle](
-                           const WireFrame& answer) { settle(to, answer); });
+  if (outgoing.has_asker()) {
+    target_.link->Call(frame, std::move(outgoing.forward_reply));
   } else if (const absl::Status sent = target_.link->Send(frame); !sent.ok()) {
     ReportLost(outgoing.type, sent);
   }
-  stretch_ += SendWindow::CostOf(outgoing.proto->GetCachedSize());
-  if (stretch_ >= SendWindow::kStretch) {
-    window_->SpendUntilCredited(std::exchange(stretch_, 0), *target_.link,
+  uncredited_ += SendWindow::CostOf(outgoing.proto->GetCachedSize());
+  if (uncredited_ >= SendWindow::kCreditInterval) {
+    window_->SpendUntilCredited(std::exchange(uncredited_, 0), *target_.link,
                                 Frame(FrameKind::kCredit));
   }
   if (target_.link->ready() && !window_->exhausted()) return;
-  PerformCallable([this]() -> Task<> {
+  ExtendTurn([this]() -> Task<> {
     co_await target_.link->Settled();
     co_await window_->Recovered();
   });

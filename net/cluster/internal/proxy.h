@@ -29,9 +29,9 @@ class ProxyBase : public ActorBase {
   Task<> OnDrain();
 
  protected:
-  // While the link or the actor is behind, the turn goes on, which slows the
-  // senders.
-  void Transmit(const Outgoing& outgoing);
+  // If the link or the remote actor is behind, it extends the turn until they
+  // have caught up. The mailbox then fills, which slows the senders.
+  void Transmit(OutgoingMessage outgoing);
 
  private:
   WireFrame Frame(FrameKind kind) const;
@@ -39,23 +39,17 @@ class ProxyBase : public ActorBase {
   const ProxyTarget target_;
   uint64_t watch_ = 0;
   const std::shared_ptr<SendWindow> window_ = std::make_shared<SendWindow>();
-  size_t stretch_ = 0;
+  size_t uncredited_ = 0;  // The cost sent since the last request for credit.
 };
 
 template <typename P>
-class Proxy final : public ProxyBase {
+class Proxy final : public Actor<P, ProxyBase> {
  public:
-  using ProtocolType = P;
-  using ProxyBase::ProxyBase;
+  using Actor<P, ProxyBase>::Actor;
 
-  template <typename M>
-    requires(!Request<M>)
-  void On(M&& message) {
-    Transmit(MakeOutgoing(message, 0));
-  }
-  template <Request M>
-  void On(M&& request, Responder<typename M::Reply> responder) {
-    Transmit(MakeOutgoing(request, std::move(responder).Release()));
+  template <typename M, typename... R>
+  void On(const M& message, R... responder) {
+    this->Transmit(MakeOutgoing(message, std::move(responder)...));
   }
 };
 

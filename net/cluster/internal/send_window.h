@@ -1,8 +1,8 @@
-// Flow control. A link never stops reading for a slow actor, since that would
-// hold up all its other traffic, and with it whatever that actor is waiting
-// for. Instead a sender follows each stretch of messages with a kCredit
-// request, which is answered when their target has room, and counts them until
-// then.
+// Flow control between nodes. A link never stops reading for a slow actor,
+// since that would hold up all its other traffic, including whatever that actor
+// is waiting for. Instead a sender adds up the cost of what it sends, and asks
+// for credit now and then. The peer answers once the target's mailbox has
+// capacity, and only then is that cost taken off.
 
 #ifndef PINWHEEL_NET_CLUSTER_INTERNAL_SEND_WINDOW_H_
 #define PINWHEEL_NET_CLUSTER_INTERNAL_SEND_WINDOW_H_
@@ -19,7 +19,7 @@ class SendWindow : public std::enable_shared_from_this<SendWindow> {
  public:
   static constexpr size_t kLimit = size_t{4} << 20;
   // What one kCredit request covers.
-  static constexpr size_t kStretch = size_t{64} << 10;
+  static constexpr size_t kCreditInterval = size_t{64} << 10;
 
   // An empty message too takes memory and time.
   static constexpr size_t CostOf(size_t bytes) { return bytes + 256; }

@@ -14,9 +14,9 @@ namespace {
 constexpr size_t kMaxBodyBytes = kMaxFrameBytes - (2 * kMaxKeyBytes);
 constexpr Duration kRetryInterval = std::chrono::milliseconds(100);
 
-void PassOn(const Outgoing& outgoing, const WireFrame& answer) {
-  if (outgoing.settle != nullptr) {
-    outgoing.settle(outgoing.reply_to, answer);
+void PassOn(OutgoingMessage& outgoing, const WireFrame& answer) {
+  if (outgoing.has_asker()) {
+    outgoing.forward_reply(answer);
   } else if (answer.kind != FrameKind::kReply) {
     ReportLost(outgoing.type, ErrorIn(answer));
   }
@@ -24,24 +24,11 @@ void PassOn(const Outgoing& outgoing, const WireFrame& answer) {
 
 }  // namespace
 
-// Takes no mail while the window is spent. The router feeds it, and so slows
-// its own sources, yet still passes on what keyed actors need of each other.
-class ShardRouterBase::Throttle final : public Actor<Protocol<Hold>> {
- public:
-  explicit Throttle(std::shared_ptr<SendWindow> window)
-      : window_(std::move(window)) {}
-
-  Task<> On(Hold /*hold*/) { return window_->Recovered(); }
-
- private:
-  const std::shared_ptr<SendWindow> window_;
-};
-
 ShardRouterBase::ShardRouterBase(std::shared_ptr<ClusterState> cluster,
                                  std::string kind)
     : cluster_(std::move(cluster)),
       kind_(std::move(kind)),
-      coordinator_(parent().id()),
+      coordinator_(*parent().As<CoordinatorProtocol>()),
       view_(cluster_->view()),
       shards_(cluster_->options.shards) {}
 
@@ -49,7 +36,7 @@ ShardRouterBase::~ShardRouterBase() {
   const absl::Status stopped = absl::UnavailableError("this node has stopped");
   for (Shard& shard : shards_) {
     shard.sent.splice(shard.sent.end(), shard.waiting);
-    for (const Item& item : shard.sent) {
+    for (Item& item : shard.sent) {
       if (item.call != 0) shard.link->Withdraw(item.call);
       PassOn(item.outgoing, ErrorFrame(0, stopped));
     }
@@ -57,7 +44,6 @@ ShardRouterBase::~ShardRouterBase() {
 }
 
 void ShardRouterBase::OnStart() {
-  throttle_ = Spawn<Throttle>(SpawnOptions{.mailbox_limit = 1}, window_);
   Start([this] { return Follow(); });
 }
 
@@ -73,7 +59,6 @@ Task<> ShardRouterBase::OnDrain() {
   draining_ = true;
   FlushAll();
   while (one_way_ > 0) co_await finished_.Wait("other nodes");
-  throttle_.Stop();
 }
 
 Task<absl::StatusOr<std::vector<AnyRef>>> ShardRouterBase::LocalShards() const {
@@ -81,39 +66,48 @@ Task<absl::StatusOr<std::vector<AnyRef>>> ShardRouterBase::LocalShards() const {
 }
 
 absl::Status ShardRouterBase::Admit(const std::string& key,
-                                    const Outgoing& outgoing) {
+                                    const OutgoingMessage& outgoing) const {
   const size_t size = outgoing.proto->ByteSizeLong();
   if (key.size() > kMaxKeyBytes || size > kMaxBodyBytes) {
     return absl::InvalidArgumentError(absl::StrCat(
         "the key has ", key.size(), " bytes and the message ", size,
         "; the limits are ", kMaxKeyBytes, " and ", kMaxBodyBytes));
   }
-  if (outgoing.settle != nullptr && !view_->trouble.empty()) {
+  if (outgoing.has_asker() && !view_->trouble.empty()) {
     return view_->status();
-  }
-  try {
-    if (window_->exhausted()) throttle_.Send(Hold{});
-  } catch (const MailboxOverrun&) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("too many messages wait for ", Quoted(kind_)));
   }
   return absl::OkStatus();
 }
 
-void ShardRouterBase::Route(const std::string& key, const Outgoing& outgoing) {
+// The router slows its sources, but goes on taking mail. If it did not, keyed
+// actors that send to each other through it could never make the window free
+// again.
+void ShardRouterBase::ReportIfWindowIsFull() {
+  if (!window_->exhausted()) return;
+  excess_.Set(excess_.items() + 1);
+  if (!recovery_.empty()) return;
+  recovery_.Start([this]() -> Task<> {
+    co_await window_->Recovered();
+    excess_.Set(0);
+  });
+}
+
+void ShardRouterBase::Route(const std::string& key, OutgoingMessage outgoing) {
   // The sender may have seen, in Cluster::status, what Follow has yet to hear.
   if (!cluster_->IsLatest(view_)) view_ = cluster_->view();
   if (const absl::Status admitted = Admit(key, outgoing); !admitted.ok()) {
     return PassOn(outgoing, ErrorFrame(0, admitted));
   }
   Shard& shard = shards_[ShardOf(key, shards_.size())];
-  shard.waiting.push_back({.outgoing = outgoing,
+  ReportIfWindowIsFull();
+  if (!outgoing.has_asker()) ++one_way_;
+  std::string body =
+      std::exchange(outgoing.proto, nullptr)->SerializePartialAsString();
+  shard.waiting.push_back({.outgoing = std::move(outgoing),
                            .path = absl::StrCat(kind_, "/", key),
-                           .body = outgoing.proto->SerializePartialAsString(),
+                           .body = std::move(body),
                            .queued = loop().Now()});
-  shard.waiting.back().outgoing.proto = nullptr;
   window_->Spend(shard.waiting.back().cost());
-  if (outgoing.settle == nullptr) ++one_way_;
   if (shard.obstacle.ok()) Flush(shard);
 }
 
@@ -177,9 +171,9 @@ void ShardRouterBase::Transmit(Shard& shard, LeaseId lease) {
                                   OnAnswer(shard, item, answer);
                                 });
   // A request needs no credit, since it counts until it has been handled.
-  if (item->outgoing.settle == nullptr) shard.stretch += item->cost();
-  if (shard.stretch < SendWindow::kStretch) return;
-  window_->SpendUntilCredited(std::exchange(shard.stretch, 0), *shard.link,
+  if (!item->outgoing.has_asker()) shard.uncredited += item->cost();
+  if (shard.uncredited < SendWindow::kCreditInterval) return;
+  window_->SpendUntilCredited(std::exchange(shard.uncredited, 0), *shard.link,
                               {.kind = FrameKind::kCredit, .key = kind_});
 }
 
@@ -208,7 +202,7 @@ void ShardRouterBase::Block(Shard& shard, absl::Status obstacle) {
     const bool expired = now - std::max(item->queued, shard.blocked_since) >=
                          cluster_->options.delivery_timeout;
     // An asker is told at once. A one-way message can only wait.
-    if (expired || hopeless || (trouble && item->outgoing.settle != nullptr)) {
+    if (expired || hopeless || (trouble && item->outgoing.has_asker())) {
       Finish(shard.waiting, item, ErrorFrame(0, shard.obstacle));
     } else if (!trouble) {
       break;
@@ -238,7 +232,7 @@ void ShardRouterBase::Finish(Items& list, Items::iterator item,
                              const WireFrame& answer) {
   PassOn(item->outgoing, answer);
   window_->Refund(item->cost());
-  if (item->outgoing.settle == nullptr) --one_way_;
+  if (!item->outgoing.has_asker()) --one_way_;
   list.erase(item);
   finished_.Notify();
 }

@@ -19,7 +19,9 @@
 #include <vector>
 
 #include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/excess_work.h"
 #include "pinwheel/actors/patterns/keyed.h"
+#include "pinwheel/loop/task_group.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/cluster/internal/coordinator.h"
 #include "pinwheel/net/cluster/internal/outbound.h"
@@ -38,19 +40,16 @@ class ShardRouterBase : public ActorBase {
   Task<> OnDrain();
 
  protected:
-  void Route(const std::string& key, const Outgoing& outgoing);
+  void Route(const std::string& key, OutgoingMessage outgoing);
   Task<absl::StatusOr<std::vector<AnyRef>>> LocalShards() const;
 
  private:
-  struct Hold {};
-  class Throttle;
-
   struct Item {
     size_t cost() const {
       return SendWindow::CostOf(path.size() + body.size());
     }
 
-    Outgoing outgoing;
+    OutgoingMessage outgoing;
     std::string path;
     std::string body;
     TimePoint queued;
@@ -67,14 +66,16 @@ class ShardRouterBase : public ActorBase {
     Revision token = 0;
     Revision refused_token = 0;
     // The cost of the one-way messages since the last request for credit.
-    size_t stretch = 0;
+    size_t uncredited = 0;
     // Why `waiting` cannot go, and since when. Only a retry looks again.
     absl::Status obstacle;
     TimePoint blocked_since;
   };
 
   Task<absl::Status> Follow();
-  absl::Status Admit(const std::string& key, const Outgoing& outgoing);
+  absl::Status Admit(const std::string& key,
+                     const OutgoingMessage& outgoing) const;
+  void ReportIfWindowIsFull();
   void FlushAll();
   void Flush(Shard& shard);
   absl::Status Connect(Shard& shard);
@@ -96,34 +97,32 @@ class ShardRouterBase : public ActorBase {
   Timer retry_{loop(), [this] { FlushAll(); }};
 
   const std::shared_ptr<SendWindow> window_ = std::make_shared<SendWindow>();
-  Recipient<Hold> throttle_;
-  size_t one_way_ = 0;
+  // The messages taken since the window became full.
+  ExcessWork excess_{self()};
+  TaskGroup recovery_;
+  size_t one_way_ = 0;  // One-way messages that no owner has taken yet.
   ChangeSignal finished_;
   bool draining_ = false;
 };
 
 template <typename P>
-class ShardRouter final : public ShardRouterBase {
- public:
-  using ProtocolType = KeyedProtocol<P, std::string>;
-  using ShardRouterBase::ShardRouterBase;
+class ShardRouter final
+    : public Actor<KeyedProtocol<P, std::string>, ShardRouterBase> {
+  using Keys = KeyedProtocol<P, std::string>;
 
-  template <typename M>
-    requires(!Request<M>)
-  void On(const ForKey<std::string, M>& mail) {
-    Route(mail.key, MakeOutgoing(mail.message, 0));
-  }
-  template <Request M>
-  void On(const ForKey<std::string, M>& mail,
-          Responder<typename M::Reply> responder) {
-    Route(mail.key, MakeOutgoing(mail.message, std::move(responder).Release()));
+ public:
+  using Actor<Keys, ShardRouterBase>::Actor;
+
+  template <typename M, typename... R>
+  void On(const ForKey<std::string, M>& mail, R... responder) {
+    this->Route(mail.key, MakeOutgoing(mail.message, std::move(responder)...));
   }
 
   // Counts on this node alone.
   Task<absl::StatusOr<size_t>> On(CountKeys request) const {
     size_t keys = 0;
-    for (const AnyRef shard : co_await OrReturn(co_await LocalShards())) {
-      keys += (co_await Ref<ProtocolType>(shard.id()).Ask(request)).value_or(0);
+    for (const AnyRef shard : co_await OrReturn(co_await this->LocalShards())) {
+      keys += (co_await shard.As<Keys>()->Ask(request)).value_or(0);
     }
     co_return keys;
   }

@@ -269,7 +269,7 @@ TEST_F(AdminTest, ItMayEndWhileALoopOwesItAnAnswer) {
   admin_ = nullptr;
   release.count_down();
   EXPECT_TRUE(workers_[0].alive());
-  EXPECT_TRUE(Ref<Work>(workers_[0].id()).BlockingAsk(Ping{}, kPatience).ok());
+  EXPECT_TRUE(workers_[0].As<Work>()->BlockingAsk(Ping{}, kPatience).ok());
 }
 
 class StallTest : public AdminTest {

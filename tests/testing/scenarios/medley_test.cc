@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "pinwheel/actors/internal/pressure.h"
+#include "pinwheel/actors/internal/flow/backpressure.h"
 #include "pinwheel/loop/sleep.h"
 #include "pinwheel/tests/testing/scenarios/support.h"
 
@@ -199,7 +199,7 @@ TEST(Medley, AnyMixOfFeaturesComesToRestWithEveryMessageAccountedFor) {
     });
 
     sim.AdvanceTime(10min);
-    EXPECT_FALSE(internal::AnyPressure()) << "congestion outlives its cause";
+    EXPECT_FALSE(internal::AnyCongestion()) << "congestion outlives its cause";
     for (int i = 0; i < kLoops; ++i) EXPECT_EQ(runtime.stats(i).backlog(), 0);
     for (const AnyRef player : band.players) {
       EXPECT_EQ(player.backlog(), 0) << testing::PrintToString(sim.Leftovers());

@@ -1,0 +1,24 @@
+#include "pinwheel/actors/internal/core/stash.h"
+
+#include <utility>
+
+#include "actors/internal/core/traced.h"
+#include "pinwheel/actors/internal/core/delivery.h"
+
+namespace pinwheel::internal {
+
+void Stash(Envelope& mail, Decline decline) {
+  const LocalActor actor = LocalActor::Current();
+  actor.context.Count(actor.id);
+  const mailbox::EnvelopeType& type = *mail.type;
+  OwnedEnvelope kept = WithCurrentTrace(OwnedEnvelope::Take(mail));
+  actor.cell.mail()->Stash(type, std::move(kept), decline);
+}
+
+void Unstash(const LocalActor& actor) {
+  if (actor.cell.stashed() == 0) return;
+  actor.cell.mail()->Unstash();
+  ScheduleRedelivery(actor);
+}
+
+}  // namespace pinwheel::internal
