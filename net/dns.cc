@@ -95,8 +95,8 @@ class Lookup final : TimerBase {
 
  private:
   // c-ares may close it from within either call.
-  struct Watched final : IoHandler {
-    Watched(Lookup& owner, Descriptor opened)
+  struct WatchedSocket final : IoHandler {
+    WatchedSocket(Lookup& owner, Descriptor opened)
         : lookup(owner), descriptor(std::move(opened)) {}
     void OnReadable() override { lookup.Process(fd, ARES_SOCKET_BAD); }
     void OnWritable() override { lookup.Process(ARES_SOCKET_BAD, fd); }
@@ -176,7 +176,7 @@ class Lookup final : TimerBase {
         (reads != 0 ? kReadable : 0U) | (writes != 0 ? kWritable : 0U);
     const auto found = Of(data).sockets_.find(fd);
     if (found == Of(data).sockets_.end()) return;
-    Watched& socket = found->second;
+    WatchedSocket& socket = found->second;
     if (!socket.descriptor.valid()) return socket.channel.SetInterest(interest);
     const absl::Status opened =
         socket.channel.Open(std::move(socket.descriptor), interest);
@@ -235,7 +235,7 @@ class Lookup final : TimerBase {
   const uint16_t port_;
   LookupCallback callback_;
   std::optional<Addresses> outcome_;
-  std::map<int, Watched> sockets_;
+  std::map<int, WatchedSocket> sockets_;
   ares_channel ares_ = nullptr;
 };
 

@@ -31,7 +31,7 @@ Stream::Stream(EventLoop& loop, StreamHandler* handler)
       options_(DefaultOptions()) {}
 
 Stream::~Stream() {
-  if (guard_ != nullptr) guard_->Orphan();
+  if (guard_ != nullptr) guard_->OnStreamDestroyed();
   if (!closed()) Finish(absl::CancelledError("the stream was destroyed"));
 }
 
@@ -67,7 +67,7 @@ void Stream::OpenShared(Socket socket,
 
 void Stream::SetHandler(StreamHandler* handler) {
   handler_ = handler;
-  ExpectInput();
+  OnInputWanted();
 }
 
 SocketAddress Stream::local_address() const {
@@ -91,7 +91,7 @@ void Stream::Advance(unsigned reasons) {
       std::exchange(over_read_budget_, false)) {
     if (!Receive(guard, socket_ready)) return;
   }
-  Settle();
+  FinishOrUpdateInterest();
 }
 
 bool Stream::Handshake(const CallbackGuard& guard) {
@@ -112,13 +112,13 @@ bool Stream::Handshake(const CallbackGuard& guard) {
   CheckTimeouts();
   WakeWaiters();
   if (handler_ != nullptr && !closed()) handler_->OnOpen();
-  return guard.goes_on();
+  return guard.stream_usable();
 }
 
 // Closes a stream that has ended both ways, or else waits for what it needs.
-void Stream::Settle() {
+void Stream::FinishOrUpdateInterest() {
   if (input_state_ == kEnded && output_state_ == kEnded) return Finish(error_);
-  const bool reads = input_state_ == kFlowing && !parked_;
+  const bool reads = input_state_ == kFlowing && !read_events_off_;
   channel_.SetInterest(write_needs_ | (reads ? read_interest() : 0));
 }
 
@@ -135,8 +135,8 @@ void Stream::Close() {
   WakeWaiters();
   if (phase_ != kOpen) return;
   last_write_ = loop().Now();
-  ExpectInput();
-  CheckBy(
+  OnInputWanted();
+  ScheduleTimeoutCheck(
       Later(loop().Now(), std::min(kLingerInterval, options_->close_timeout)));
 }
 
@@ -161,12 +161,12 @@ void Stream::OnHangup() {
   // Without an error the peer has merely closed, which the next read or write
   // will find.
   if (error == 0) return;
-  Fail(internal::SocketStatus(error));
-  Settle();
+  FailOutput(internal::SocketStatus(error));
+  FinishOrUpdateInterest();
 }
 
 // The output is lost, but what the peer has sent can still be delivered.
-void Stream::Fail(const absl::Status& cause) {
+void Stream::FailOutput(const absl::Status& cause) {
   error_.Update(cause);
   output_.Clear();
   output_state_ = kEnded;
@@ -174,7 +174,7 @@ void Stream::Fail(const absl::Status& cause) {
   write_unfinished_ = false;
   behind_ = false;
   last_write_ = loop().Now();
-  CheckBy(Later(last_write_, options_->close_timeout));
+  ScheduleTimeoutCheck(Later(last_write_, options_->close_timeout));
   WakeWaiters();
   channel_.RequestResume();
 }
@@ -200,7 +200,7 @@ void Stream::Finish(const absl::Status& status, bool reset) {
 }
 
 void Stream::WakeWaiters() {
-  if (reader_ != nullptr) reader_->WakeIfRefused();
+  if (reader_ != nullptr) reader_->WakeIfNoMoreInput();
   for (internal::StreamWait* waiter = waiters_.front(); waiter != nullptr;) {
     std::exchange(waiter, waiters_.After(*waiter))->WakeIfDone();
   }
@@ -208,7 +208,7 @@ void Stream::WakeWaiters() {
 
 void Stream::OnTimer() {
   if (!closed()) return CheckTimeouts();
-  DropKept();
+  DropUnread();
   if (handler_ != nullptr) handler_->OnClosed(absl::Status(error_));
 }
 
@@ -218,7 +218,7 @@ void Stream::CheckTimeouts() {
   const auto check = [this](TimePoint since, Duration timeout,
                             const char* what) {
     const TimePoint due = Later(since, timeout);
-    if (due > loop().Now()) return CheckBy(due);
+    if (due > loop().Now()) return ScheduleTimeoutCheck(due);
     Finish(absl::DeadlineExceededError(what + ToString(timeout)));
   };
   if (phase_ == kHandshaking) {
@@ -241,7 +241,7 @@ void Stream::CheckTimeouts() {
   }
 }
 
-void Stream::CheckBy(TimePoint due) {
+void Stream::ScheduleTimeoutCheck(TimePoint due) {
   if (due == TimePoint::max() || closed()) return;
   if (!pending() || due < deadline) StartAt(due);
 }
@@ -263,7 +263,7 @@ bool Stream::Linger() {
   if (std::exchange(unacknowledged_, unacknowledged) > unacknowledged) {
     last_write_ = loop().Now();
   }
-  CheckBy(Later(loop().Now(), kLingerInterval));
+  ScheduleTimeoutCheck(Later(loop().Now(), kLingerInterval));
   return true;
 }
 

@@ -152,7 +152,7 @@ class Stream final : IoHandler, TimerBase {
   // has been told. Output is, until the transport has been shut down.
   enum Direction : uint8_t { kFlowing, kEnding, kEnded };
   // Reasons to advance, beside kReadable and kWritable.
-  enum Request : uint8_t { kFlush = 8, kResume = 16 };
+  enum AdvanceReason : uint8_t { kFlush = 8, kResume = 16 };
 
   void OnReadable() override;
   void OnWritable() override { Advance(kWritable); }
@@ -166,34 +166,34 @@ class Stream final : IoHandler, TimerBase {
   // gone.
   void Advance(unsigned reasons);
   bool Handshake(const CallbackGuard& guard);
-  void Settle();
+  void FinishOrUpdateInterest();
 
   // Input, in stream_input.cc.
   bool WantsInput() const;
   bool ReadsAhead() const;
-  void ExpectInput();
+  void OnInputWanted();
   bool Receive(const CallbackGuard& guard, bool socket_ready);
   bool ReadOnce(const CallbackGuard& guard);
   bool Deliver(const CallbackGuard& guard, std::string_view& bytes);
-  bool DeliverKept(const CallbackGuard& guard);
+  bool DeliverUnread(const CallbackGuard& guard);
   bool DeliverEnd(const CallbackGuard& guard);
   unsigned read_interest() const {
     return read_needs_ == kWritable ? kWritable : kReadable;
   }
-  void DropKept();
+  void DropUnread();
 
   // Output, in stream_output.cc.
   bool AdmitWrite();
-  void NoteQueued();
+  void OnOutputQueued();
   bool Flush(const CallbackGuard& guard);
-  size_t NoteWrite(Transport::Result result);
+  size_t HandleWriteResult(Transport::Result result);
 
   // The end of the connection, and timeouts.
-  void Fail(const absl::Status& cause);
+  void FailOutput(const absl::Status& cause);
   void Finish(const absl::Status& status, bool reset = false);
   void WakeWaiters();
   void CheckTimeouts();
-  void CheckBy(TimePoint deadline);
+  void ScheduleTimeoutCheck(TimePoint due);
   bool Linger();
 
   Channel channel_;
@@ -213,16 +213,16 @@ class Stream final : IoHandler, TimerBase {
   bool write_unfinished_ = false;
   uint8_t paused_ = 0;
   // A pause costs a system call only if input arrives during it.
-  bool parked_ = false;
+  bool read_events_off_ = false;
   bool over_read_budget_ = false;
   bool behind_ = false;
   bool pauses_when_behind_ = false;
   bool closing_ = false;
   int unacknowledged_ = 0;
 
-  // Input that was not taken begins at `kept_from_`.
-  std::string kept_;
-  size_t kept_from_ = 0;
+  // Input that was not taken begins at `unread_offset_`.
+  std::string unread_buffer_;
+  size_t unread_offset_ = 0;
   TimePoint last_read_;
   TimePoint last_write_;
   std::shared_ptr<const StreamOptions> options_;
@@ -244,8 +244,10 @@ class Stream::CallbackGuard {
     if (stream_ != nullptr) stream_->guard_ = nullptr;
   }
 
-  bool goes_on() const { return stream_ != nullptr && !stream_->closed(); }
-  void Orphan() { stream_ = nullptr; }
+  bool stream_usable() const {
+    return stream_ != nullptr && !stream_->closed();
+  }
+  void OnStreamDestroyed() { stream_ = nullptr; }
 
  private:
   Stream* stream_;

@@ -20,7 +20,7 @@ std::span<char> SharedReadBuffer() {
 }  // namespace
 
 void Stream::ResumeReading(Pauser who) {
-  if (std::exchange(paused_, paused_ & ~who) == who) ExpectInput();
+  if (std::exchange(paused_, paused_ & ~who) == who) OnInputWanted();
 }
 
 bool Stream::WantsInput() const {
@@ -38,11 +38,11 @@ void Stream::CancelRead(const absl::Status& error) {
 }
 
 // To be called when WantsInput may have become true.
-void Stream::ExpectInput() {
+void Stream::OnInputWanted() {
   if (phase_ != kOpen) return;
   last_read_ = loop().Now();
-  CheckBy(Later(last_read_, options_->read_timeout));
-  if (parked_ || !kept_.empty() || read_needs_ == 0 ||
+  ScheduleTimeoutCheck(Later(last_read_, options_->read_timeout));
+  if (read_events_off_ || !unread_buffer_.empty() || read_needs_ == 0 ||
       input_state_ != kFlowing) {
     channel_.RequestResume();
   }
@@ -56,17 +56,17 @@ void Stream::ExpectInput() {
     return Advance(kReadable);
   }
   const CallbackGuard guard(*this);
-  if (Receive(guard, /*socket_ready=*/true)) Settle();
+  if (Receive(guard, /*socket_ready=*/true)) FinishOrUpdateInterest();
 }
 
 bool Stream::Receive(const CallbackGuard& guard, bool socket_ready) {
-  if (!kept_.empty() && !DeliverKept(guard)) return false;
+  if (!unread_buffer_.empty() && !DeliverUnread(guard)) return false;
   const auto wants_more = [this] { return WantsInput() || ReadsAhead(); };
   if (!wants_more()) {
-    parked_ = parked_ || socket_ready;
+    read_events_off_ = read_events_off_ || socket_ready;
     return true;
   }
-  parked_ = false;
+  read_events_off_ = false;
   if (socket_ready) read_needs_ = 0;
   for (int reads = 0;
        read_needs_ == 0 && input_state_ == kFlowing && wants_more(); ++reads) {
@@ -95,7 +95,7 @@ bool Stream::Receive(const CallbackGuard& guard, bool socket_ready) {
       read_needs_ = kWritable;
       break;
     case Transport::kFailed:
-      Fail(transport_->error());
+      FailOutput(transport_->error());
       [[fallthrough]];
     case Transport::kEnded:
       input_state_ = kEnding;
@@ -110,9 +110,9 @@ bool Stream::Receive(const CallbackGuard& guard, bool socket_ready) {
   last_read_ = loop().Now();
 
   std::string_view bytes(buffer.data(), result.bytes);
-  if (kept_.empty()) {
+  if (unread_buffer_.empty()) {
     if (!Deliver(guard, bytes)) return false;
-    if (!bytes.empty()) kept_ = bytes;
+    if (!bytes.empty()) unread_buffer_ = bytes;
     return true;
   }
   if (unread().size() >= options_->max_unread) {
@@ -122,10 +122,10 @@ bool Stream::Receive(const CallbackGuard& guard, bool socket_ready) {
     return false;
   }
   // Moving no more than was taken keeps a long backlog linear.
-  if (kept_from_ >= unread().size())
-    kept_.erase(0, std::exchange(kept_from_, 0));
-  kept_.append(bytes);
-  return DeliverKept(guard);
+  if (unread_offset_ >= unread().size())
+    unread_buffer_.erase(0, std::exchange(unread_offset_, 0));
+  unread_buffer_.append(bytes);
+  return DeliverUnread(guard);
 }
 
 // Leaves in `bytes` what was not taken.
@@ -138,16 +138,16 @@ bool Stream::Deliver(const CallbackGuard& guard, std::string_view& bytes) {
     } else {
       const StreamHandler* const handler = handler_;
       const size_t taken = handler_->OnData(bytes);
-      if (!guard.goes_on()) return false;
+      if (!guard.stream_usable()) return false;
       if (taken == 0 && handler_ == handler && reader_ == nullptr) break;
       bytes = bytes.substr(taken);
     }
-    if (!guard.goes_on()) return false;
+    if (!guard.stream_usable()) return false;
   }
   return true;
 }
 
-bool Stream::DeliverKept(const CallbackGuard& guard) {
+bool Stream::DeliverUnread(const CallbackGuard& guard) {
   std::string_view bytes = unread();
   if (!Deliver(guard, bytes)) return false;
   Skip(unread().size() - bytes.size());
@@ -155,14 +155,14 @@ bool Stream::DeliverKept(const CallbackGuard& guard) {
 }
 
 void Stream::Skip(size_t bytes) {
-  kept_from_ = std::min(kept_from_ + bytes, kept_.size());
+  unread_offset_ = std::min(unread_offset_ + bytes, unread_buffer_.size());
   const std::string_view rest = unread();
   if (rest.empty()) {
-    DropKept();
-  } else if (rest.size() < kept_.size() / 4) {
+    DropUnread();
+  } else if (rest.size() < unread_buffer_.size() / 4) {
     // The start of a short frame must not pin the memory of a long one.
-    std::string(rest).swap(kept_);
-    kept_from_ = 0;
+    std::string(rest).swap(unread_buffer_);
+    unread_offset_ = 0;
   }
 }
 
@@ -174,28 +174,28 @@ bool Stream::DeliverEnd(const CallbackGuard& guard) {
   }
   while (reader_ != nullptr) {
     const std::string rest(unread());
-    DropKept();
+    DropUnread();
     if (rest.empty() && handler_ == nullptr) input_state_ = kEnded;
     reader_->TakeLast(rest);
-    if (!guard.goes_on()) return false;
+    if (!guard.stream_usable()) return false;
     // One that asks again is told again in a later iteration.
     if (rest.empty() && reader_ != nullptr) return true;
   }
   if (input_state_ == kEnded || !WantsInput()) return true;
   input_state_ = kEnded;
   if (!closing_) handler_->OnEnd(unread());
-  if (!guard.goes_on()) return false;
-  DropKept();
+  if (!guard.stream_usable()) return false;
+  DropUnread();
   return true;
 }
 
 std::string_view Stream::unread() const {
-  return std::string_view(kept_).substr(kept_from_);
+  return std::string_view(unread_buffer_).substr(unread_offset_);
 }
 
-void Stream::DropKept() {
-  std::string().swap(kept_);
-  kept_from_ = 0;
+void Stream::DropUnread() {
+  std::string().swap(unread_buffer_);
+  unread_offset_ = 0;
 }
 
 }  // namespace pinwheel

@@ -21,17 +21,17 @@ void Stream::Write(std::string_view bytes) {
   if (bytes.size() >= kDirectWriteBytes && output_.empty() && phase_ == kOpen &&
       write_needs_ == 0) {
     const iovec piece = {const_cast<char*>(bytes.data()), bytes.size()};
-    bytes.remove_prefix(NoteWrite(transport_->Write({&piece, 1})));
+    bytes.remove_prefix(HandleWriteResult(transport_->Write({&piece, 1})));
     if (!writable()) return;
   }
   output_.Append(bytes);
-  NoteQueued();
+  OnOutputQueued();
 }
 
 void Stream::WriteShared(std::shared_ptr<const std::string> bytes) {
   if (!AdmitWrite()) return;
   output_.Append(std::move(bytes));
-  NoteQueued();
+  OnOutputQueued();
 }
 
 absl::Status Stream::Write(Codec& codec, std::string_view payload) {
@@ -48,10 +48,10 @@ bool Stream::AdmitWrite() {
   return writable();
 }
 
-void Stream::NoteQueued() {
+void Stream::OnOutputQueued() {
   if (output_.size() > options_->high_water && !std::exchange(behind_, true) &&
       ReadsAhead()) {
-    ExpectInput();
+    OnInputWanted();
   }
   channel_.RequestFlush();
 }
@@ -62,7 +62,7 @@ void Stream::NoteQueued() {
     return Advance(kFlush);
   }
   const CallbackGuard guard(*this);
-  if (Flush(guard)) Settle();
+  if (Flush(guard)) FinishOrUpdateInterest();
 }
 
 bool Stream::Flush(const CallbackGuard& guard) {
@@ -74,26 +74,26 @@ bool Stream::Flush(const CallbackGuard& guard) {
       break;
     }
     std::array<iovec, kPiecesPerWrite> pieces;
-    output_.Consume(NoteWrite(transport_->Write(output_.Peek(pieces))));
+    output_.Consume(HandleWriteResult(transport_->Write(output_.Peek(pieces))));
   }
   if (output_state_ == kEnding && write_needs_ == 0) {
-    NoteWrite(transport_->Shutdown());
+    HandleWriteResult(transport_->Shutdown());
     if (write_needs_ == 0) output_state_ = kEnded;
   }
   if (behind_ &&
       output_.size() <= std::min(options_->low_water, options_->high_water)) {
     behind_ = false;
-    if (pauses_when_behind_) ExpectInput();
+    if (pauses_when_behind_) OnInputWanted();
     WakeWaiters();
     if (handler_ != nullptr) handler_->OnCaughtUp();
   }
-  return guard.goes_on();
+  return guard.stream_usable();
 }
 
 // Returns how many bytes have left the stream's care.
-size_t Stream::NoteWrite(Transport::Result result) {
+size_t Stream::HandleWriteResult(Transport::Result result) {
   if (result.outcome == Transport::kFailed) {
-    Fail(transport_->error());
+    FailOutput(transport_->error());
     return 0;
   }
   const bool waited =
@@ -102,7 +102,7 @@ size_t Stream::NoteWrite(Transport::Result result) {
   if (write_unfinished_) {
     write_needs_ =
         result.outcome == Transport::kNeedsRead ? kReadable : kWritable;
-    CheckBy(Later(last_write_, options_->write_timeout));
+    ScheduleTimeoutCheck(Later(last_write_, options_->write_timeout));
   }
   return result.bytes;
 }

@@ -89,12 +89,12 @@ void UdpSocket::ResumeReading() {
 }
 
 void UdpSocket::OnResume() {
-  const std::weak_ptr<void> life = life_;
+  const std::weak_ptr<void> alive = alive_token_;
   while (!paused_ && !held_.empty()) {
-    const Held datagram = std::move(held_.front());
+    const HeldDatagram datagram = std::move(held_.front());
     held_.pop_front();
     handler_.OnDatagram(datagram.bytes, datagram.from);
-    if (life.expired()) return;
+    if (alive.expired()) return;
   }
   UpdateInterest();
 }
@@ -103,7 +103,7 @@ void UdpSocket::OnResume() {
 // comes in the next iteration.
 void UdpSocket::OnReadable() {
   thread_local const auto batch = std::make_unique<ReceiveBatch>();
-  const std::weak_ptr<void> life = life_;
+  const std::weak_ptr<void> alive = alive_token_;
   for (int reads = 0;
        reads < EventLoop::kMaxIoCallsPerEvent && !paused_ && held_.empty();
        ++reads) {
@@ -117,7 +117,7 @@ void UdpSocket::OnReadable() {
         continue;
       }
       handler_.OnDatagram(bytes, slot.peer);
-      if (life.expired()) return;
+      if (alive.expired()) return;
     }
     if (std::cmp_less(count, kBatch)) break;
   }
@@ -136,7 +136,7 @@ absl::Status UdpSocket::Send(std::string_view bytes, const SocketAddress& to) {
                      longest, " bytes, not ", bytes.size()));
   }
   const auto full = [this] {
-    return unsent_bytes_.size() + (unsent_.size() * sizeof(Queued)) >=
+    return unsent_bytes_.size() + (unsent_.size() * sizeof(QueuedDatagram)) >=
            max_unsent_;
   };
   if (full() && !blocked_) Flush();
@@ -158,7 +158,7 @@ void UdpSocket::Flush() {
   while (sent < unsent_.size() && !blocked_) {
     const size_t count = std::min(kBatch, unsent_.size() - sent);
     for (size_t i = 0; i < count; ++i) {
-      const Queued& next = unsent_[sent + i];
+      const QueuedDatagram& next = unsent_[sent + i];
       slots[i] = {{unsent_bytes_.data() + next.offset, next.size}, next.to};
     }
     const int result = channel_.loop().platform().SendDatagrams(
@@ -177,7 +177,7 @@ void UdpSocket::Flush() {
   const size_t done = blocked_ ? unsent_[sent].offset : unsent_bytes_.size();
   unsent_bytes_.erase(0, done);
   unsent_.erase(unsent_.begin(), unsent_.begin() + sent);
-  for (Queued& datagram : unsent_) datagram.offset -= done;
+  for (QueuedDatagram& datagram : unsent_) datagram.offset -= done;
   UpdateInterest();
 }
 

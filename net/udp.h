@@ -72,11 +72,11 @@ class UdpSocket final : IoHandler {
   uint64_t send_failures() const { return send_failures_; }
 
  private:
-  struct Held {
+  struct HeldDatagram {
     std::string bytes;
     SocketAddress from;
   };
-  struct Queued {
+  struct QueuedDatagram {
     size_t offset;
     size_t size;
     SocketAddress to;
@@ -96,14 +96,14 @@ class UdpSocket final : IoHandler {
   DatagramHandler& handler_;
   SocketAddress address_;
   // Expires with the socket, which tells a caller of the handler to stop.
-  std::shared_ptr<void> life_ = std::make_shared<char>();
+  std::shared_ptr<void> alive_token_ = std::make_shared<char>();
 
   bool paused_ = false;
   // The rest of the batch during which reading was paused.
-  std::deque<Held> held_;
+  std::deque<HeldDatagram> held_;
 
   std::string unsent_bytes_;
-  std::vector<Queued> unsent_;
+  std::vector<QueuedDatagram> unsent_;
   bool blocked_ = false;
   size_t max_unsent_ = 0;
   uint64_t send_failures_ = 0;

@@ -19,14 +19,14 @@ struct OutputQueue::Chunk {
   Chunk* next = nullptr;
   char* data = nullptr;
   size_t size = 0;
-  size_t room = 0;
+  size_t free_bytes = 0;
   size_t allocation = 0;
   std::shared_ptr<const std::string> shared;
 };
 
 void OutputQueue::AddChunk(size_t allocation) {
   auto* chunk = new (PoolAllocator<char>::allocate(allocation))
-      Chunk{.room = allocation - sizeof(Chunk), .allocation = allocation};
+      Chunk{.free_bytes = allocation - sizeof(Chunk), .allocation = allocation};
   chunk->data = reinterpret_cast<char*>(chunk + 1);
   (tail_ == nullptr ? head_ : tail_->next) = chunk;
   tail_ = chunk;
@@ -34,15 +34,15 @@ void OutputQueue::AddChunk(size_t allocation) {
 
 void OutputQueue::Append(std::string_view bytes) {
   while (!bytes.empty()) {
-    if (tail_ == nullptr || tail_->room == 0) {
+    if (tail_ == nullptr || tail_->free_bytes == 0) {
       const bool starts_run = tail_ == nullptr || tail_->shared != nullptr;
       const bool is_short = sizeof(Chunk) + bytes.size() <= kSmallChunkBytes;
       AddChunk(starts_run && is_short ? kSmallChunkBytes : kPooledBufferBytes);
     }
-    const size_t count = std::min(bytes.size(), tail_->room);
+    const size_t count = std::min(bytes.size(), tail_->free_bytes);
     std::memcpy(tail_->data + tail_->size, bytes.data(), count);
     tail_->size += count;
-    tail_->room -= count;
+    tail_->free_bytes -= count;
     size_ += count;
     bytes.remove_prefix(count);
   }

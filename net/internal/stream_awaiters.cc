@@ -12,7 +12,7 @@ absl::Status EndOfInput() {
 }  // namespace
 
 bool StreamRead::await_ready() {
-  if (stream_.reader_ == nullptr) return CheckRefused();
+  if (stream_.reader_ == nullptr) return CheckNoMoreInput();
   result_ = absl::FailedPreconditionError(
       "another coroutine is reading from this stream");
   return true;
@@ -22,7 +22,7 @@ void StreamRead::await_suspend(std::coroutine_handle<> handle) {
   waiter_.Suspend(handle, "input from a connection");
   attached_ = true;
   stream_.reader_ = this;
-  stream_.ExpectInput();
+  stream_.OnInputWanted();
 }
 
 bool StreamRead::Take(std::string_view& bytes) {
@@ -45,8 +45,8 @@ void StreamRead::TakeLast(std::string_view rest) {
   Resume(codec_ == nullptr ? rest : codec_->DecodeLast(rest));
 }
 
-void StreamRead::WakeIfRefused() {
-  if (CheckRefused()) Cancel(result_.status());
+void StreamRead::WakeIfNoMoreInput() {
+  if (CheckNoMoreInput()) Cancel(result_.status());
 }
 
 void StreamRead::Cancel(absl::Status error) {
@@ -56,7 +56,7 @@ void StreamRead::Cancel(absl::Status error) {
 }
 
 // Sets the result if the stream can give no more input.
-bool StreamRead::CheckRefused() {
+bool StreamRead::CheckNoMoreInput() {
   if (stream_.closed() && !stream_.error_.ok()) {
     result_ = stream_.error_;
   } else if (stream_.closing_) {

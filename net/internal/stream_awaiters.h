@@ -37,11 +37,11 @@ class [[nodiscard]] StreamRead {
   bool Take(std::string_view& bytes);
   // Resumes with what is left at the end of the input.
   void TakeLast(std::string_view rest);
-  void WakeIfRefused();
+  void WakeIfNoMoreInput();
   void Cancel(absl::Status error);
 
  private:
-  bool CheckRefused();
+  bool CheckNoMoreInput();
   void Detach();
   void Resume(const absl::StatusOr<std::string_view>& payload);
 

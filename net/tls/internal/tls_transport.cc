@@ -143,7 +143,7 @@ Transport::Outcome TlsTransport::SendRecords() {
 Transport::Result TlsTransport::Handshake() {
   BeginCall();
   const int result = SSL_do_handshake(ssl_.get());
-  const Outcome outcome = result == 1 ? kDone : Explain(result);
+  const Outcome outcome = result == 1 ? kDone : InterpretResult(result);
   if (outcome == kFailed) return {.outcome = kFailed};
   if (outcome == kEnded) return Fail(DescribeFailure());
   const Outcome sent = SendRecords();
@@ -161,7 +161,7 @@ Transport::Result TlsTransport::Read(std::span<char> buffer) {
     size_t count = 0;
     const int result = SSL_read_ex(ssl_.get(), buffer.data() + total,
                                    buffer.size() - total, &count);
-    if (result != 1) return {Explain(result), total};
+    if (result != 1) return {InterpretResult(result), total};
     total += count;
   }
   return {kDone, total};
@@ -177,7 +177,7 @@ Transport::Outcome TlsTransport::PrepareToWrite() {
     const int result = SSL_do_handshake(ssl_.get());
     SSL_set_read_ahead(ssl_.get(), 1);
     if (result != 1) {
-      const Outcome outcome = Explain(result);
+      const Outcome outcome = InterpretResult(result);
       return outcome == kEnded ? Fail(DescribeFailure()).outcome : outcome;
     }
   }
@@ -216,7 +216,7 @@ Transport::Result TlsTransport::Shutdown() {
 }
 
 // What it means that a call which may read gave `result`.
-Transport::Outcome TlsTransport::Explain(int result) {
+Transport::Outcome TlsTransport::InterpretResult(int result) {
   const int error = SSL_get_error(ssl_.get(), result);
   if (error == SSL_ERROR_WANT_READ) return kNeedsRead;
   if (error == SSL_ERROR_ZERO_RETURN) return kEnded;

@@ -38,7 +38,7 @@ class TlsTransport final : public Transport {
   void BeginCall();
   Outcome SendRecords();
   Outcome PrepareToWrite();
-  Outcome Explain(int result);
+  Outcome InterpretResult(int result);
   absl::Status DescribeFailure() const;
 
   std::shared_ptr<const void> settings_;
