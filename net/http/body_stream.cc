@@ -12,12 +12,12 @@ namespace pinwheel {
 class BodyStream::Shared {
  public:
   explicit Shared(Source source) : source_(std::move(source)) {
-    if (home_ != nullptr) handle_ = home_->handle();
+    if (owner_loop_ != nullptr) handle_ = owner_loop_->handle();
   }
 
   // If the home loop has closed, what the source holds cannot safely be freed.
   static void Destroy(Shared* shared) {
-    if (shared->is_at_home()) {
+    if (shared->on_owner_loop()) {
       delete shared;
     } else {
       LoopHandle(shared->handle_).Execute([shared] { delete shared; });
@@ -26,59 +26,61 @@ class BodyStream::Shared {
 
   static Task<BodyPiece> Pull(std::shared_ptr<Shared> shared) {
     if (shared == nullptr) co_return std::nullopt;
-    if (shared->is_at_home()) co_return co_await shared->source_();
-    if (shared->order_ == nullptr && !Order::Place(shared)) {
+    if (shared->on_owner_loop()) co_return co_await shared->source_();
+    if (shared->request_ == nullptr && !PieceRequest::Send(shared)) {
       co_return absl::UnavailableError("the body's loop has closed");
     }
-    if (!shared->order_->piece) co_await shared->order_->filled.Wait("a body");
-    co_return *std::move(std::exchange(shared->order_, nullptr)->piece);
+    if (!shared->request_->piece)
+      co_await shared->request_->answered.Wait("a body");
+    co_return *std::move(std::exchange(shared->request_, nullptr)->piece);
   }
 
  private:
   // A piece that another loop has asked for, which only that loop touches. It
   // is kept if the wait for it is cancelled.
-  struct Order {
-    static bool Place(const std::shared_ptr<Shared>& shared) {
-      shared->order_ = std::make_shared<Order>();
-      const bool placed = shared->handle_.Execute(
-          [shared, order = shared->order_, back = EventLoop::Here().handle()] {
-            shared->fills_.Start([self = shared.get(), order, back] {
-              return self->Fill(order, back);
+  struct PieceRequest {
+    static bool Send(const std::shared_ptr<Shared>& shared) {
+      shared->request_ = std::make_shared<PieceRequest>();
+      const bool sent =
+          shared->handle_.Execute([shared, request = shared->request_,
+                                   requester = EventLoop::Here().handle()] {
+            shared->reads_.Start([self = shared.get(), request, requester] {
+              return self->ReadFor(request, requester);
             });
           });
-      if (!placed) shared->order_ = nullptr;
-      return placed;
+      if (!sent) shared->request_ = nullptr;
+      return sent;
     }
 
     std::optional<BodyPiece> piece;
-    ChangeSignal filled;
+    ChangeSignal answered;
   };
 
-  bool is_at_home() const {
+  bool on_owner_loop() const {
     const EventLoop* here = EventLoop::Current();
-    return home_ == nullptr || here == home_ ||
+    return owner_loop_ == nullptr || here == owner_loop_ ||
            (here == nullptr && thread_ == std::this_thread::get_id());
   }
 
-  Task<> Fill(std::shared_ptr<Order> order, LoopHandle back) {
+  Task<> ReadFor(std::shared_ptr<PieceRequest> request, LoopHandle requester) {
     BodyPiece piece;
     try {
       piece = co_await source_();
     } catch (...) {
       piece = absl::InternalError(DescribeCurrentException());
     }
-    back.Execute([order, piece = std::move(piece)]() mutable {
-      order->piece = std::move(piece);
-      order->filled.ResumeFirst();
+    requester.Execute([request, piece = std::move(piece)]() mutable {
+      request->piece = std::move(piece);
+      request->answered.ResumeFirst();
     });
   }
 
   Source source_;
-  const EventLoop* const home_ = EventLoop::Current();
+  const EventLoop* const owner_loop_ = EventLoop::Current();
   const std::thread::id thread_ = std::this_thread::get_id();
   LoopHandle handle_;
-  std::shared_ptr<Order> order_;
-  TaskGroup fills_;  // Last, so that it is cancelled first.
+  std::shared_ptr<PieceRequest> request_;
+  TaskGroup reads_;  // Last, so that it is cancelled first.
 };
 
 BodyStream::BodyStream(Source source)

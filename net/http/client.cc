@@ -24,7 +24,7 @@ class ConnectionPool {
   // The most recently used, which is the least likely to have been closed.
   Connection Take(const std::string& origin) {
     while (origins_.contains(origin)) {
-      Connection connection = origins_[origin].back().Leave();
+      Connection connection = origins_[origin].back().RemoveFromPool();
       if (connection->reusable()) return connection;
     }
     return nullptr;
@@ -34,20 +34,21 @@ class ConnectionPool {
     connection->CancelDeadline();
     if (options_.max_idle_connections == 0) return;
     const auto entry = origins_.try_emplace(origin).first;
-    std::list<Idle>& list = entry->second;
+    std::list<IdleConnection>& list = entry->second;
     list.emplace_back(*this, entry, std::move(connection));
     list.back().position = std::prev(list.end());
     if (list.size() > options_.max_idle_connections) list.pop_front();
   }
 
  private:
-  class Idle;
-  using Origins = std::map<std::string, std::list<Idle>>;
+  class IdleConnection;
+  using Origins = std::map<std::string, std::list<IdleConnection>>;
 
   // Whatever happens to an idle connection is the end of it.
-  class Idle final : StreamHandler, TimerBase {
+  class IdleConnection final : StreamHandler, TimerBase {
    public:
-    Idle(ConnectionPool& pool, Origins::iterator origin, Connection connection)
+    IdleConnection(ConnectionPool& pool, Origins::iterator origin,
+                   Connection connection)
         : TimerBase(connection->stream().loop()),
           pool_(pool),
           origin_(origin),
@@ -57,7 +58,7 @@ class ConnectionPool {
     }
 
     // Destroys this object.
-    Connection Leave() {
+    Connection RemoveFromPool() {
       Connection connection = std::move(connection_);
       connection->stream().SetHandler(nullptr);
       if (origin_->second.size() == 1) {
@@ -68,16 +69,16 @@ class ConnectionPool {
       return connection;
     }
 
-    std::list<Idle>::iterator position;
+    std::list<IdleConnection>::iterator position;
 
    private:
     size_t OnData(std::string_view /*bytes*/) override {
-      Leave();
+      RemoveFromPool();
       return 0;
     }
-    void OnEnd(std::string_view /*rest*/) override { Leave(); }
-    void OnClosed(const absl::Status& /*status*/) override { Leave(); }
-    void OnTimer() override { Leave(); }
+    void OnEnd(std::string_view /*rest*/) override { RemoveFromPool(); }
+    void OnClosed(const absl::Status& /*status*/) override { RemoveFromPool(); }
+    void OnTimer() override { RemoveFromPool(); }
 
     ConnectionPool& pool_;
     Origins::iterator origin_;

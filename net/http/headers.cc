@@ -33,9 +33,9 @@ void HttpHeaders::Add(std::string_view name, std::string_view value) {
         "the header " + std::string(name) +
         " has a line break or another control character in its value"));
   }
-  needs_review_ = needs_review_ ||
-                  internal::http::HeaderText::IsFraming(name) ||
-                  SameIgnoringCase(name, "Date");
+  may_have_special_fields_ = may_have_special_fields_ ||
+                             internal::http::HeaderText::IsFraming(name) ||
+                             SameIgnoringCase(name, "Date");
   // The arguments may be views of `text_`.
   internal::http::PooledString line;
   line.reserve(name.size() + value.size() + 4);
@@ -47,7 +47,8 @@ void HttpHeaders::Set(std::string_view name, std::string_view value) {
   Remove(name);
   text_ += field.text_;
   status_.Update(field.status_);
-  needs_review_ = needs_review_ || field.needs_review_;
+  may_have_special_fields_ =
+      may_have_special_fields_ || field.may_have_special_fields_;
 }
 
 void HttpHeaders::Remove(std::string_view name) {

@@ -71,7 +71,7 @@ class HttpHeaders {
   internal::http::PooledString text_;
   absl::Status status_;
   // False if no field is one that a sender has to look at.
-  bool needs_review_ = false;
+  bool may_have_special_fields_ = false;
 };
 
 namespace internal::http {
@@ -81,7 +81,7 @@ class HeaderText {
  public:
   static void Assign(HttpHeaders& headers, std::string_view text) {
     headers.text_ = text;
-    headers.needs_review_ = true;
+    headers.may_have_special_fields_ = true;
   }
   // For fields of which none concerns the connection or the body's length.
   static void AssignPlain(HttpHeaders& headers, std::string_view text) {
@@ -90,8 +90,8 @@ class HeaderText {
   static std::string_view Of(const HttpHeaders& headers) {
     return headers.text_;
   }
-  static bool NeedsReview(const HttpHeaders& headers) {
-    return headers.needs_review_;
+  static bool MayHaveSpecialFields(const HttpHeaders& headers) {
+    return headers.may_have_special_fields_;
   }
   // Whether it is for the sender, and not the user, to write this field.
   static bool IsFraming(std::string_view name);

@@ -27,7 +27,7 @@ SharedWebSocketMessage::SharedWebSocketMessage(const WebSocketMessage& message)
 }
 
 WebSocket::~WebSocket() {
-  if (link_ != nullptr) link_->Release();
+  if (link_ != nullptr) link_->CloseInBackground();
 }
 
 Task<absl::StatusOr<WebSocketMessage>> WebSocket::Receive() {

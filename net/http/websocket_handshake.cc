@@ -21,7 +21,7 @@ using internal::http::WebSocketLink;
 
 constexpr size_t kKeyBytes = 16;
 
-std::string AnswerTo(const std::string& key) {
+std::string AcceptValueFor(const std::string& key) {
   const std::string text = key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
   std::array<unsigned char, SHA_DIGEST_LENGTH> digest = {};
   SHA1(reinterpret_cast<const unsigned char*>(text.data()), text.size(),
@@ -84,7 +84,7 @@ absl::Status CheckAnswer(const HttpRequest& request, const std::string& key,
   }
   const HttpHeaders& headers = response.headers;
   if (!AgreesToUpgrade(headers) ||
-      headers.Get("Sec-WebSocket-Accept") != AnswerTo(key)) {
+      headers.Get("Sec-WebSocket-Accept") != AcceptValueFor(key)) {
     return absl::DataLossError("the server's WebSocket handshake is wrong");
   }
   const auto protocol = headers.Get("Sec-WebSocket-Protocol");
@@ -125,7 +125,7 @@ HttpResponse AcceptWebSocket(const HttpRequest& request,
   HttpResponse response = {
       .status = 101,
       .headers = {{"Upgrade", "websocket"},
-                  {"Sec-WebSocket-Accept", AnswerTo(key)}}};
+                  {"Sec-WebSocket-Accept", AcceptValueFor(key)}}};
   const auto agreed = std::ranges::find_if(
       options.protocols,
       [&](const std::string& ours) { return OffersProtocol(headers, ours); });

@@ -117,16 +117,16 @@ void CheckWebSocket(std::string_view input) {
   std::optional<http::FrameMask> mask;
   if (setting % 2 == 1) mask = {'m', '\0', '\xff', static_cast<char>(setting)};
   const size_t limit = size_t{setting} * 2;
-  const Parser parser = [decoder = http::FrameDecoder(mask.has_value(), limit)](
-                            std::string_view bytes,
-                            Units& units) mutable -> Taken {
+  const Parser parser =
+      [decoder = http::WebSocketDecoder(mask.has_value(), limit)](
+          std::string_view bytes, Units& units) mutable -> Taken {
     const size_t offered = bytes.size();
     if (const auto unit = decoder.Read(bytes)) {
       units.push_back({{static_cast<char>(unit->opcode)}, unit->payload});
     }
-    if (!decoder.fault()) return offered - bytes.size();
-    Require(http::IsCloseCode(decoder.fault()->code));
-    return absl::InvalidArgumentError(decoder.fault()->text);
+    if (!decoder.error()) return offered - bytes.size();
+    Require(http::IsCloseCode(decoder.error()->code));
+    return absl::InvalidArgumentError(decoder.error()->text);
   };
   const Reading reading = Read(input, parser);
   std::string encoded;

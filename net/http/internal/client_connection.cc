@@ -87,7 +87,7 @@ Task<absl::StatusOr<HttpResponse>> ClientConnection::Send(
   if (request.stream) {
     upload_.Start([this, writer = Write(url, request),
                    pieces = request.stream]() mutable {
-      return Upload(std::move(writer), std::move(pieces));
+      return SendStreamedBody(std::move(writer), std::move(pieces));
     });
   } else {
     Write(url, request);
@@ -157,7 +157,8 @@ HttpWriter ClientConnection::Write(const Url& url, const HttpRequest& request) {
   return writer;
 }
 
-Task<> ClientConnection::Upload(HttpWriter writer, BodyStream pieces) {
+Task<> ClientConnection::SendStreamedBody(HttpWriter writer,
+                                          BodyStream pieces) {
   const TimePoint began = loop().Now();
   absl::Status written;
   try {

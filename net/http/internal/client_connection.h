@@ -52,7 +52,7 @@ class ClientConnection final : TimerBase {
  private:
   // Writes all but the request's stream.
   HttpWriter Write(const Url& url, const HttpRequest& request);
-  Task<> Upload(HttpWriter writer, BodyStream pieces);
+  Task<> SendStreamedBody(HttpWriter writer, BodyStream pieces);
   void OnTimer() override;
 
   std::unique_ptr<Stream> stream_;

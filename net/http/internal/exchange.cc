@@ -16,7 +16,7 @@ namespace pinwheel::internal::http {
 namespace {
 
 // Whether a handler that took the path for a file's would be misled.
-bool IsDeceptive(std::string_view path) {
+bool HasDotSegmentOrNullByte(std::string_view path) {
   if (path.find('%') == std::string_view::npos &&
       path.find("/.") == std::string_view::npos) {
     return false;
@@ -91,7 +91,7 @@ void AppendStatusLine(int status, HttpWriter& writer) {
 
 }  // namespace
 
-HttpFault Exchange::Begin(const HttpHead& head, const ServerConfig& config) {
+HttpError Exchange::Begin(const HttpHead& head, const ServerConfig& config) {
   is_head = head.method == "HEAD";
   is_1_1 = head.is_1_1;
   keep_alive = head.keep_alive;
@@ -112,7 +112,7 @@ HttpFault Exchange::Begin(const HttpHead& head, const ServerConfig& config) {
   } else {
     return {400, "the target is neither a path nor a URL"};
   }
-  if (IsDeceptive(request.path())) {
+  if (HasDotSegmentOrNullByte(request.path())) {
     return {400, "the path has a dot segment or a null byte"};
   }
   if (!head.traceparent.empty()) trace = ParseTraceparent(head.traceparent);
@@ -127,7 +127,7 @@ HttpFault Exchange::Begin(const HttpHead& head, const ServerConfig& config) {
   return {};
 }
 
-HttpResponse Exchange::Review(HttpResult result) const {
+HttpResponse Exchange::ResponseFor(HttpResult result) const {
   const absl::Status failure =
       result.ok() ? CheckResponse(*result) : result.status();
   if (failure.ok()) {
@@ -139,11 +139,11 @@ HttpResponse Exchange::Review(HttpResult result) const {
     return HttpResponse::Text(absl::StrCat(failure.message(), "\n"), status);
   }
   // The cause may tell more about the server than a client should know.
-  Report(*route, failure);
+  LogRouteFailure(*route, failure);
   return HttpResponse::Text(std::string(ReasonPhrase(status)) + "\n", status);
 }
 
-void Report(const Route& route, const absl::Status& failure) {
+void LogRouteFailure(const Route& route, const absl::Status& failure) {
   Log(Severity::kError, absl::StrCat(route.method, " ", route.pattern,
                                      " failed: ", failure.ToString()));
 }
@@ -151,11 +151,14 @@ void Report(const Route& route, const absl::Status& failure) {
 void Exchange::Write(HttpResponse& response, HttpWriter& writer) {
   const HttpHeaders& headers = response.headers;
   const int status = response.status;
-  const bool needs_review = HeaderText::NeedsReview(headers);
+  const bool may_have_special_fields =
+      HeaderText::MayHaveSpecialFields(headers);
   AppendStatusLine(status, writer);
-  if (!needs_review || !headers.Get("Date")) writer.Append(DateField());
+  if (!may_have_special_fields || !headers.Get("Date"))
+    writer.Append(DateField());
   writer.AppendFields(headers);
-  if (needs_review && headers.Lists("Connection", "close")) keep_alive = false;
+  if (may_have_special_fields && headers.Lists("Connection", "close"))
+    keep_alive = false;
 
   const bool has_no_body = status == 101 || status == 204 || status == 304;
   if (!has_no_body) {

@@ -18,8 +18,8 @@
 
 namespace pinwheel::internal::http {
 
-inline constexpr HttpFault kBodyTooLarge = {413, "the body is too large"};
-inline constexpr HttpFault kRequestTooSlow = {408, "the request took too long"};
+inline constexpr HttpError kBodyTooLarge = {413, "the body is too large"};
+inline constexpr HttpError kRequestTooSlow = {408, "the request took too long"};
 
 // What every connection of a server shares. It does not change.
 struct ServerConfig {
@@ -28,16 +28,16 @@ struct ServerConfig {
 };
 
 // Logs a failure that is a handler's or the server's, and not the client's.
-void Report(const Route& route, const absl::Status& failure);
+void LogRouteFailure(const Route& route, const absl::Status& failure);
 
 struct Exchange : PoolAllocated {
   // Fills in everything from a request's head, or gives the reason to refuse
   // it.
-  HttpFault Begin(const HttpHead& head, const ServerConfig& config);
+  HttpError Begin(const HttpHead& head, const ServerConfig& config);
 
   // The response to send for a handler's result. An error, or a response that
   // cannot be sent, gives one that says so.
-  HttpResponse Review(HttpResult result) const;
+  HttpResponse ResponseFor(HttpResult result) const;
 
   // Writes all but `response.stream`, which it drops if no body may be sent.
   // It clears `keep_alive` if the connection has to close afterwards.

@@ -104,29 +104,30 @@ std::string EncodeFrame(Opcode opcode, std::string_view payload,
   return frame;
 }
 
-std::optional<FrameDecoder::Unit> FrameDecoder::Read(std::string_view& input) {
-  while (!fault_ && (in_frame_ || ReadHeader(input))) {
+std::optional<WebSocketDecoder::Message> WebSocketDecoder::Read(
+    std::string_view& input) {
+  while (!error_ && (in_frame_ || ReadHeader(input))) {
     const std::string_view bytes = input.substr(0, bytes_left_);
     AppendMasked(is_control() ? control_ : message_, bytes, mask_);
     input.remove_prefix(bytes.size());
     bytes_left_ -= bytes.size();
     in_frame_ = bytes_left_ != 0;
     if (in_frame_) break;
-    if (is_control()) return Check({opcode_, std::exchange(control_, {})});
+    if (is_control()) return Validate({opcode_, std::exchange(control_, {})});
     if (is_final_) {
-      return Check({std::exchange(message_opcode_, Opcode::kContinuation),
-                    std::exchange(message_, {})});
+      return Validate({std::exchange(message_opcode_, Opcode::kContinuation),
+                       std::exchange(message_, {})});
     }
   }
   return std::nullopt;
 }
 
-bool FrameDecoder::ReadHeader(std::string_view& input) {
+bool WebSocketDecoder::ReadHeader(std::string_view& input) {
   if (input.size() < 2) return false;
   const uint8_t first = input[0];
   const uint8_t second = input[1];
-  fault_ = CheckFirstBytes(first, second);
-  if (fault_) return false;
+  error_ = CheckFirstBytes(first, second);
+  if (error_) return false;
 
   uint64_t length = second & kLengthBits;
   size_t length_bytes = length == kLengthInEightBytes ? 8 : 0;
@@ -144,17 +145,17 @@ bool FrameDecoder::ReadHeader(std::string_view& input) {
     message_opcode_ = opcode_;
   }
   if (length_bytes != LengthBytesFor(length)) {
-    fault_ = {kProtocolError, "a length is not in its shortest form"};
+    error_ = {kProtocolError, "a length is not in its shortest form"};
   } else if (!is_control() && length > max_message_bytes_ - message_.size()) {
-    fault_ = {kTooBig, "a message is larger than the limit"};
+    error_ = {kTooBig, "a message is larger than the limit"};
   }
-  return !fault_;
+  return !error_;
 }
 
-std::optional<FrameDecoder::Fault> FrameDecoder::CheckFirstBytes(
+std::optional<WebSocketDecoder::Error> WebSocketDecoder::CheckFirstBytes(
     uint8_t first, uint8_t second) const {
   const auto broken = [](const char* text) {
-    return Fault{kProtocolError, text};
+    return Error{kProtocolError, text};
   };
   if ((first & kReservedBits) != 0) return broken("a reserved bit is set");
   if (((second & kMaskBit) != 0) != expects_masks_) {
@@ -179,18 +180,19 @@ std::optional<FrameDecoder::Fault> FrameDecoder::CheckFirstBytes(
   return broken("an opcode is unknown");
 }
 
-std::optional<FrameDecoder::Unit> FrameDecoder::Check(Unit unit) {
+std::optional<WebSocketDecoder::Message> WebSocketDecoder::Validate(
+    Message message) {
   std::string_view text;
-  if (unit.opcode == Opcode::kText) text = unit.payload;
-  if (unit.opcode == Opcode::kClose && !unit.payload.empty()) {
-    if (!IsCloseCode(ReadBigEndian(unit.payload.substr(0, 2)))) {
-      fault_ = {kProtocolError, "a close code is not allowed"};
+  if (message.opcode == Opcode::kText) text = message.payload;
+  if (message.opcode == Opcode::kClose && !message.payload.empty()) {
+    if (!IsCloseCode(ReadBigEndian(message.payload.substr(0, 2)))) {
+      error_ = {kProtocolError, "a close code is not allowed"};
       return std::nullopt;
     }
-    text = std::string_view(unit.payload).substr(2);
+    text = std::string_view(message.payload).substr(2);
   }
-  if (IsUtf8(text)) return unit;
-  fault_ = {kInvalidData, "a text is not UTF-8"};
+  if (IsUtf8(text)) return message;
+  error_ = {kInvalidData, "a text is not UTF-8"};
   return std::nullopt;
 }
 

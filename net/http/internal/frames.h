@@ -36,37 +36,37 @@ std::string EncodeFrame(Opcode opcode, std::string_view payload,
 
 // Joins frames into messages. Its memory follows what has arrived, not what a
 // frame announces, and its time is linear however the input is split.
-class FrameDecoder {
+class WebSocketDecoder {
  public:
   // A whole message, or a control frame.
-  struct Unit {
+  struct Message {
     Opcode opcode;
     std::string payload;
   };
   // Why the input is refused, and the code with which to close.
-  struct Fault {
+  struct Error {
     int code;
     const char* text;
   };
 
-  FrameDecoder(bool expects_masks, size_t max_message_bytes)
+  WebSocketDecoder(bool expects_masks, size_t max_message_bytes)
       : max_message_bytes_(max_message_bytes), expects_masks_(expects_masks) {}
 
-  // Takes what it can use off `input`, up to the end of one unit. It gives
-  // nothing if it needs more, or has set fault(), which is final.
-  std::optional<Unit> Read(std::string_view& input);
+  // Takes what it can use off `input`, up to the end of one message. It gives
+  // nothing if it needs more, or has set error(), which is final.
+  std::optional<Message> Read(std::string_view& input);
 
-  const std::optional<Fault>& fault() const { return fault_; }
+  const std::optional<Error>& error() const { return error_; }
 
  private:
   bool ReadHeader(std::string_view& input);
-  std::optional<Fault> CheckFirstBytes(uint8_t first, uint8_t second) const;
-  std::optional<Unit> Check(Unit unit);
+  std::optional<Error> CheckFirstBytes(uint8_t first, uint8_t second) const;
+  std::optional<Message> Validate(Message message);
   bool is_control() const { return opcode_ >= Opcode::kClose; }
 
   std::string message_;
   std::string control_;
-  std::optional<Fault> fault_;
+  std::optional<Error> error_;
   size_t max_message_bytes_;
   // kContinuation between messages.
   Opcode message_opcode_ = Opcode::kContinuation;

@@ -20,9 +20,9 @@ namespace {
 
 namespace beast = boost::beast;
 
-constexpr HttpFault kAmbiguousLength = {400, "the body's length is ambiguous"};
+constexpr HttpError kAmbiguousLength = {400, "the body's length is ambiguous"};
 
-HttpFault Translate(const beast::error_code& error) {
+HttpError Translate(const beast::error_code& error) {
   switch (static_cast<beast::http::error>(error.value())) {
     case beast::http::error::bad_method:
     case beast::http::error::bad_target:
@@ -55,9 +55,9 @@ class HttpParser::Message : public PoolAllocated {
  public:
   virtual ~Message() = default;
 
-  virtual HttpFault ParseHead(std::string_view text, HttpHead& head) = 0;
-  virtual HttpFault ParseBody(std::string_view& input, std::string& body) = 0;
-  virtual HttpFault ParseEnd() = 0;
+  virtual HttpError ParseHead(std::string_view text, HttpHead& head) = 0;
+  virtual HttpError ParseBody(std::string_view& input, std::string& body) = 0;
+  virtual HttpError ParseEnd() = 0;
   virtual bool done() const = 0;
 };
 
@@ -71,7 +71,7 @@ class HttpParser::BeastMessage final : public Message,
     this->skip(skip_body);
   }
 
-  HttpFault ParseHead(std::string_view text, HttpHead& head) override {
+  HttpError ParseHead(std::string_view text, HttpHead& head) override {
     beast::error_code error;
     head_ = &head;
     this->put(boost::asio::const_buffer(text.data(), text.size()), error);
@@ -95,7 +95,7 @@ class HttpParser::BeastMessage final : public Message,
     return {};
   }
 
-  HttpFault ParseBody(std::string_view& input, std::string& body) override {
+  HttpError ParseBody(std::string_view& input, std::string& body) override {
     beast::error_code error;
     body_ = &body;
     input.remove_prefix(this->put(
@@ -105,10 +105,10 @@ class HttpParser::BeastMessage final : public Message,
     return Translate(error);
   }
 
-  HttpFault ParseEnd() override {
+  HttpError ParseEnd() override {
     beast::error_code error;
     this->put_eof(error);
-    return error ? Translate(error) : HttpFault();
+    return error ? Translate(error) : HttpError();
   }
 
   bool done() const override { return this->is_done(); }
@@ -183,8 +183,8 @@ HttpParser::HttpParser(size_t max_head_bytes)
 HttpParser::HttpParser(HttpParser&& other) noexcept = default;
 HttpParser::~HttpParser() = default;
 
-bool HttpParser::Refuse(HttpFault fault) {
-  fault_ = fault;
+bool HttpParser::Refuse(HttpError error) {
+  error_ = error;
   return false;
 }
 
@@ -195,19 +195,19 @@ size_t HttpParser::FindHead(std::string_view input) {
   for (size_t end = text.find('\n', searched_); end != std::string_view::npos;
        end = text.find('\n', end + 1)) {
     if (text[end - 1] != '\r') {
-      fault_ = Translate(beast::http::error::bad_line_ending);
+      error_ = Translate(beast::http::error::bad_line_ending);
       return 0;
     }
     if (text[end - 2] == '\n') return end + 1;
     if (end + 1 < text.size() && absl::ascii_isblank(text[end + 1])) {
-      fault_ = {400, "a header line must not begin with white space"};
+      error_ = {400, "a header line must not begin with white space"};
       return 0;
     }
   }
   if (text.size() == max_head_bytes_) {
-    fault_ = text.find('\n') == std::string_view::npos
-                 ? HttpFault{414, "the first line is too long"}
-                 : HttpFault{431, "the headers are too large"};
+    error_ = text.find('\n') == std::string_view::npos
+                 ? HttpError{414, "the first line is too long"}
+                 : HttpError{431, "the headers are too large"};
   }
   searched_ = text.size() - 1;
   return 0;
@@ -217,7 +217,7 @@ bool HttpParser::ReadHead(Kind kind, std::string_view& input, HttpHead& head) {
   while (input.starts_with('\r') || input.starts_with('\n')) {
     input.remove_prefix(1);
   }
-  if (input.empty() || fault_) return false;
+  if (input.empty() || error_) return false;
   if (!absl::ascii_isgraph(input.front())) {
     constexpr char kTlsHandshake = 22;
     return Refuse({400, input.front() == kTlsHandshake
@@ -233,28 +233,28 @@ bool HttpParser::ReadHead(Kind kind, std::string_view& input, HttpHead& head) {
   } else {
     message_ = std::make_unique<BeastMessage<false>>(kind == kResponseToHead);
   }
-  const HttpFault fault = message_->ParseHead(input.substr(0, size), head);
-  if (fault) return Refuse(fault);
+  const HttpError error = message_->ParseHead(input.substr(0, size), head);
+  if (error) return Refuse(error);
   input.remove_prefix(size);
   if (message_->done()) message_ = nullptr;
   return true;
 }
 
 bool HttpParser::ReadBody(std::string_view& input, std::string& body) {
-  if (input.empty() || fault_) return false;
-  if (const HttpFault fault = message_->ParseBody(input, body)) {
-    return Refuse(fault);
+  if (input.empty() || error_) return false;
+  if (const HttpError error = message_->ParseBody(input, body)) {
+    return Refuse(error);
   }
   if (message_->done()) {
     message_ = nullptr;
   } else if (input.size() >= max_head_bytes_) {
-    fault_ = {431, "a chunk's size line or the trailer is too large"};
+    error_ = {431, "a chunk's size line or the trailer is too large"};
   }
   return !in_body();
 }
 
 bool HttpParser::ReadEnd() {
-  if (const HttpFault fault = message_->ParseEnd()) return Refuse(fault);
+  if (const HttpError error = message_->ParseEnd()) return Refuse(error);
   message_ = nullptr;
   return true;
 }

@@ -31,7 +31,7 @@ struct HttpHead {
 };
 
 // Why a message is refused, and the status with which a server says so.
-struct HttpFault {
+struct HttpError {
   explicit operator bool() const { return status != 0; }
 
   int status = 0;
@@ -39,7 +39,7 @@ struct HttpFault {
 };
 
 // Each Read takes what it can use off `input`, and must be offered the rest
-// again. It gives false if it needs more, or has set fault(), which is final.
+// again. It gives false if it needs more, or has set error(), which is final.
 // Time is linear in the input, however that is split.
 class HttpParser {
  public:
@@ -59,7 +59,7 @@ class HttpParser {
   // The input has ended within a body. Gives whether that is its proper end.
   bool ReadEnd();
 
-  const HttpFault& fault() const { return fault_; }
+  const HttpError& error() const { return error_; }
 
  private:
   class Message;
@@ -67,12 +67,12 @@ class HttpParser {
   class BeastMessage;
 
   size_t FindHead(std::string_view input);
-  bool Refuse(HttpFault fault);
+  bool Refuse(HttpError error);
 
   size_t max_head_bytes_;
   size_t searched_ = 0;
   std::unique_ptr<Message> message_;
-  HttpFault fault_;
+  HttpError error_;
 };
 
 // "Not Found" for 404.

@@ -10,17 +10,17 @@ namespace pinwheel::internal::http {
 namespace {
 
 // Lets `parse` take what it likes of a stream's input, in place of a frame.
-class ParseStep final : public Codec {
+class ParserCodec final : public Codec {
  public:
   using Parse = absl::AnyInvocable<void(std::string_view& input)>;
 
-  ParseStep(const HttpParser& parser, Parse parse)
+  ParserCodec(const HttpParser& parser, Parse parse)
       : parser_(parser), parse_(std::move(parse)) {}
 
   absl::StatusOr<Frame> Decode(std::string_view input) override {
     const size_t size = input.size();
     parse_(input);
-    if (parser_.fault()) return absl::DataLossError(parser_.fault().text);
+    if (parser_.error()) return absl::DataLossError(parser_.error().text);
     return Frame{.size = size - input.size()};
   }
   absl::StatusOr<std::string_view> DecodeLast(
@@ -41,45 +41,45 @@ class ParseStep final : public Codec {
 Task<absl::Status> HttpReader::ReadResponseHead(HttpParser::Kind kind,
                                                 HttpResponse& response) {
   bool complete = false;
-  ParseStep step(parser_, [&](std::string_view& input) {
+  ParserCodec codec(parser_, [&](std::string_view& input) {
     HttpHead head;
     complete = parser_.ReadHead(kind, input, head);
     if (!complete) return;
     response.status = head.status;
     HeaderText::Assign(response.headers, head.fields);
     keep_alive_ = head.keep_alive;
-    has_surplus_ = !input.empty();
+    has_extra_input_ = !input.empty();
   });
   while (!complete) {
-    const absl::Status read = (co_await stream_.Read(step)).status();
-    if (!read.ok()) co_return Explain(read);
+    const absl::Status read = (co_await stream_.Read(codec)).status();
+    if (!read.ok()) co_return DescribeFailure(read);
   }
   co_return absl::OkStatus();
 }
 
 Task<BodyPiece> HttpReader::ReadPiece() {
   std::string piece;
-  ParseStep step(parser_, [&](std::string_view& input) {
+  ParserCodec codec(parser_, [&](std::string_view& input) {
     parser_.ReadBody(input, piece);
-    has_surplus_ = !input.empty();
+    has_extra_input_ = !input.empty();
   });
-  while (piece.empty() && parser_.in_body() && !parser_.fault()) {
-    const absl::Status read = (co_await stream_.Read(step)).status();
+  while (piece.empty() && parser_.in_body() && !parser_.error()) {
+    const absl::Status read = (co_await stream_.Read(codec)).status();
     if (absl::IsOutOfRange(read)) {
       parser_.ReadEnd();
     } else if (!read.ok()) {
-      co_return Explain(read);
+      co_return DescribeFailure(read);
     }
   }
-  if (parser_.fault()) co_return Explain({});
+  if (parser_.error()) co_return DescribeFailure({});
   if (piece.empty()) co_return std::nullopt;
   co_return std::move(piece);
 }
 
-absl::Status HttpReader::Explain(const absl::Status& read) const {
-  if (parser_.fault()) {
+absl::Status HttpReader::DescribeFailure(const absl::Status& read) const {
+  if (parser_.error()) {
     return absl::DataLossError(std::string("bad HTTP: ") +
-                               parser_.fault().text);
+                               parser_.error().text);
   }
   if (!absl::IsOutOfRange(read)) return read;
   return absl::UnavailableError("the server closed without a response");

@@ -12,7 +12,7 @@
 
 namespace pinwheel::internal::http {
 
-// A fault of the message is kDataLoss.
+// A error of the message is kDataLoss.
 class HttpReader {
  public:
   HttpReader(Stream& stream, HttpParser& parser)
@@ -26,16 +26,16 @@ class HttpReader {
   // Whether the last response has ended, with nothing after it, and allows
   // another request.
   bool reusable() const {
-    return keep_alive_ && !has_surplus_ && !parser_.in_body();
+    return keep_alive_ && !has_extra_input_ && !parser_.in_body();
   }
 
  private:
-  absl::Status Explain(const absl::Status& read) const;
+  absl::Status DescribeFailure(const absl::Status& read) const;
 
   Stream& stream_;
   HttpParser& parser_;
   bool keep_alive_ = false;
-  bool has_surplus_ = false;
+  bool has_extra_input_ = false;
 };
 
 }  // namespace pinwheel::internal::http

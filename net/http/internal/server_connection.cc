@@ -51,12 +51,12 @@ void ServerConnection::Release() {
   if (stream_ == nullptr || busy_) return;
   stream_->ResumeReading();
   // The client is not to blame for the time that has passed.
-  Await(std::exchange(awaited_, kNothing));
+  SetTimeoutFor(std::exchange(awaited_, kNothing));
 }
 
 void ServerConnection::Drain() {
   draining_ = true;
-  if (stream_ == nullptr) return Await(kFinish);
+  if (stream_ == nullptr) return SetTimeoutFor(kFinish);
   if (peer_ == nullptr) return stream_->Abort(absl::CancelledError(""));
   if (exchange_ == nullptr) stream_->Close();
 }
@@ -67,7 +67,7 @@ void ServerConnection::OnOpen() {
     peer.tls = std::make_shared<TlsSession>(*std::move(session));
   }
   peer_ = std::make_shared<HttpPeer>(std::move(peer));
-  Await(kRequest);
+  SetTimeoutFor(kRequest);
 }
 
 size_t ServerConnection::OnData(std::string_view bytes) {
@@ -100,19 +100,19 @@ void ServerConnection::Consume(std::string_view& input) {
     Dispatch();
   }
   if (busy_) return;
-  if (exchange_ != nullptr) return Await(kBody);
-  Await(input.empty() ? kRequest : kHead);
+  if (exchange_ != nullptr) return SetTimeoutFor(kBody);
+  SetTimeoutFor(input.empty() ? kRequest : kHead);
 }
 
 bool ServerConnection::ReadHead(std::string_view& input) {
   HttpHead head;
   if (!parser_.ReadHead(HttpParser::kRequest, input, head)) {
-    return parser_.fault() && Refuse(parser_.fault());
+    return parser_.error() && Refuse(parser_.error());
   }
   awaited_ = kNothing;
   exchange_ = std::make_unique<Exchange>();
-  if (const HttpFault fault = exchange_->Begin(head, *config_)) {
-    return Refuse(fault);
+  if (const HttpError error = exchange_->Begin(head, *config_)) {
+    return Refuse(error);
   }
   exchange_->request.peer = peer_;
   if (!parser_.in_body()) return true;
@@ -140,7 +140,7 @@ bool ServerConnection::ReadBody(std::string_view& input) {
   std::string& body = exchange_->request.body;
   const size_t steps = body.size() / kBodyStepBytes;
   const bool complete = parser_.ReadBody(input, body);
-  if (parser_.fault()) return Refuse(parser_.fault());
+  if (parser_.error()) return Refuse(parser_.error());
   if (body.size() > exchange_->max_body_bytes) return Refuse(kBodyTooLarge);
   if (complete || body.size() / kBodyStepBytes != steps) awaited_ = kNothing;
   return complete;
@@ -169,29 +169,30 @@ HttpResponse ServerConnection::CallPlainHandler() {
   if (exchange.route == nullptr)
     return config_->routes.Refuse(exchange.request);
   try {
-    return exchange.Review(exchange.route->plain(std::move(exchange.request)));
+    return exchange.ResponseFor(
+        exchange.route->plain(std::move(exchange.request)));
   } catch (...) {
-    return exchange.Review(CurrentException());
+    return exchange.ResponseFor(CurrentException());
   }
 }
 
 Task<> ServerConnection::RunTask(std::optional<HttpResponse> response) {
   try {
-    co_await Complete(std::move(response));
+    co_await Respond(std::move(response));
   } catch (...) {
     if (stream_ == nullptr) throw;
-    Report(*exchange_->route, CurrentException());
+    LogRouteFailure(*exchange_->route, CurrentException());
     stream_->Abort(CurrentException());
   }
   if (stream_ == nullptr) co_return;
   busy_ = false;
   EndExchange();
   if (!held_) stream_->ResumeReading();
-  Await(kRequest);
+  SetTimeoutFor(kRequest);
 }
 
 // Calls the handler if there is no response yet.
-Task<> ServerConnection::Complete(std::optional<HttpResponse> response) {
+Task<> ServerConnection::Respond(std::optional<HttpResponse> response) {
   if (!response) {
     HttpResult result;
     try {
@@ -200,11 +201,11 @@ Task<> ServerConnection::Complete(std::optional<HttpResponse> response) {
     } catch (...) {
       result = CurrentException();
     }
-    if (upload_ != nullptr && upload_->fault()) {
-      Refuse(upload_->fault());
+    if (upload_ != nullptr && upload_->error()) {
+      Refuse(upload_->error());
       co_return;
     }
-    response = exchange_->Review(std::move(result));
+    response = exchange_->ResponseFor(std::move(result));
   }
   HttpWriter writer(*stream_);
   Write(*response, writer);
@@ -212,8 +213,8 @@ Task<> ServerConnection::Complete(std::optional<HttpResponse> response) {
     const absl::Status sent = co_await writer.WriteRest(response->stream);
     if (sent.ok()) co_return;
     const bool client_failed =
-        !stream_->writable() || (upload_ != nullptr && upload_->fault());
-    if (!client_failed) Report(*exchange_->route, sent);
+        !stream_->writable() || (upload_ != nullptr && upload_->error());
+    if (!client_failed) LogRouteFailure(*exchange_->route, sent);
     stream_->Abort(sent);
   } else if (response->upgrade != nullptr && stream_->writable()) {
     Upgrade(std::move(response->upgrade));
@@ -227,15 +228,15 @@ void ServerConnection::Upgrade(std::shared_ptr<HttpUpgrade> upgrade) {
   peer_ = nullptr;
   stream_->SetHandler(nullptr);
   stream_->ResumeReading();
-  Await(draining_ ? kFinish : kNothing);
+  SetTimeoutFor(draining_ ? kFinish : kNothing);
   owner_.StartTask([this, route, upgrade = std::move(upgrade),
                     stream = std::move(stream_)]() mutable -> Task<> {
     try {
       co_await (*upgrade)(std::move(stream));
     } catch (...) {
-      Report(*route, CurrentException());
+      LogRouteFailure(*route, CurrentException());
     }
-    Await(kFinish);
+    SetTimeoutFor(kFinish);
   });
 }
 
@@ -248,21 +249,21 @@ void ServerConnection::Write(HttpResponse& response, HttpWriter& writer) {
 }
 
 void ServerConnection::EndExchange() {
-  bool goes_on = exchange_->keep_alive && !draining_;
+  bool keep_open = exchange_->keep_alive && !draining_;
   if (upload_ != nullptr) {
-    goes_on = goes_on && upload_->complete();
+    keep_open = keep_open && upload_->complete();
     std::exchange(upload_, nullptr)->Abandon();
   }
   exchange_ = nullptr;
-  if (!goes_on) stream_->Close();
+  if (!keep_open) stream_->Close();
 }
 
 // Answers and closes, since where the next request begins is not known. Returns
 // false, for the convenience of its callers.
-bool ServerConnection::Refuse(const HttpFault& fault) {
+bool ServerConnection::Refuse(const HttpError& error) {
   Exchange refusal = {.is_head = exchange_ != nullptr && exchange_->is_head};
   HttpResponse response =
-      HttpResponse::Text(std::string(fault.text) + "\n", fault.status);
+      HttpResponse::Text(std::string(error.text) + "\n", error.status);
   HttpWriter writer(*stream_);
   refusal.Write(response, writer);
   stream_->Close();
@@ -270,7 +271,7 @@ bool ServerConnection::Refuse(const HttpFault& fault) {
 }
 
 // A busy connection only notes the time, and the timer looks at that.
-void ServerConnection::Await(Awaited what) {
+void ServerConnection::SetTimeoutFor(Awaited what) {
   if (std::exchange(awaited_, what) == what || what == kNothing) return;
   const HttpServerOptions& options = config_->options;
   Duration timeout = options.idle_timeout;
@@ -286,7 +287,8 @@ void ServerConnection::OnTimer() {
   if (awaited_ == kNothing || held_ || !stream_->writable()) return;
   if (loop().Now() < due_) return StartAt(due_);
   // The client may be waiting for the end of a response.
-  if (stream_->unsent() != 0) return Await(std::exchange(awaited_, kNothing));
+  if (stream_->unsent() != 0)
+    return SetTimeoutFor(std::exchange(awaited_, kNothing));
   if (awaited_ != kRequest) Refuse(kRequestTooSlow);
   stream_->Close();
 }

@@ -63,12 +63,12 @@ class ServerConnection final : StreamHandler, TimerBase {
   void Dispatch();
   HttpResponse CallPlainHandler();
   Task<> RunTask(std::optional<HttpResponse> response);
-  Task<> Complete(std::optional<HttpResponse> response);
+  Task<> Respond(std::optional<HttpResponse> response);
   void Upgrade(std::shared_ptr<HttpUpgrade> upgrade);
   void Write(HttpResponse& response, HttpWriter& writer);
   void EndExchange();
-  bool Refuse(const HttpFault& fault);
-  void Await(Awaited what);
+  bool Refuse(const HttpError& error);
+  void SetTimeoutFor(Awaited what);
 
   Owner& owner_;
   std::shared_ptr<const ServerConfig> config_;

@@ -18,7 +18,7 @@ Upload::Upload(Stream& stream, HttpParser& parser, size_t max_bytes,
 Task<BodyPiece> Upload::Next() {
   if (complete()) co_return std::nullopt;
   if (abandoned_) co_return absl::CancelledError("the request has ended");
-  if (!fault_) {
+  if (!error_) {
     BodyPiece piece = co_await WithTimeout(reader_.ReadPiece(), timeout_);
     const size_t size = piece.ok() && *piece ? (*piece)->size() : 0;
     if (piece.ok() && size <= bytes_left_) {
@@ -26,16 +26,16 @@ Task<BodyPiece> Upload::Next() {
       co_return piece;
     }
     if (piece.ok()) {
-      fault_ = kBodyTooLarge;
-    } else if (parser_.fault()) {
-      fault_ = parser_.fault();
+      error_ = kBodyTooLarge;
+    } else if (parser_.error()) {
+      error_ = parser_.error();
     } else if (absl::IsDeadlineExceeded(piece.status())) {
-      fault_ = kRequestTooSlow;
+      error_ = kRequestTooSlow;
     } else {
-      fault_ = {400, "the connection ended within the body"};
+      error_ = {400, "the connection ended within the body"};
     }
   }
-  co_return absl::InvalidArgumentError(fault_.text);
+  co_return absl::InvalidArgumentError(error_.text);
 }
 
 }  // namespace pinwheel::internal::http

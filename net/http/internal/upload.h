@@ -25,16 +25,16 @@ class Upload {
   // The stream is no longer for this object to use.
   void Abandon() { abandoned_ = true; }
 
-  bool complete() const { return !parser_.in_body() && !fault_; }
+  bool complete() const { return !parser_.in_body() && !error_; }
   // What the client has done wrong, if anything.
-  const HttpFault& fault() const { return fault_; }
+  const HttpError& error() const { return error_; }
 
  private:
   HttpParser parser_;
   HttpReader reader_;
   size_t bytes_left_;
   Duration timeout_;
-  HttpFault fault_;
+  HttpError error_;
   bool abandoned_ = false;
 };
 

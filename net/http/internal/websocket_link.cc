@@ -91,30 +91,30 @@ void WebSocketLink::Close(int code, std::string_view reason) {
   StartCoarse(close_timeout_);
 }
 
-void WebSocketLink::Release() {
+void WebSocketLink::CloseInBackground() {
   Close(1001, "");
   End(absl::CancelledError("the WebSocket was destroyed"));
   Stream::CloseInBackground(std::move(stream_));
 }
 
 size_t WebSocketLink::OnData(std::string_view bytes) {
-  silences_ = -1;
+  silent_intervals_ = -1;
   std::string_view input = bytes;
-  std::optional<FrameDecoder::Unit> unit = decoder_.Read(input);
+  std::optional<WebSocketDecoder::Message> message = decoder_.Read(input);
   const size_t taken = bytes.size() - input.size();
-  if (const auto& fault = decoder_.fault()) {
-    Close(fault->code, fault->text);
-    End(absl::Status(fault->code == 1009 ? absl::StatusCode::kResourceExhausted
+  if (const auto& error = decoder_.error()) {
+    Close(error->code, error->text);
+    End(absl::Status(error->code == 1009 ? absl::StatusCode::kResourceExhausted
                                          : absl::StatusCode::kDataLoss,
-                     absl::StrCat("bad WebSocket input: ", fault->text)));
+                     absl::StrCat("bad WebSocket input: ", error->text)));
   }
-  if (!unit || unit->opcode == Opcode::kPong) return taken;
-  if (unit->opcode == Opcode::kPing) {
-    Send(Opcode::kPong, unit->payload).IgnoreError();
-  } else if (unit->opcode == Opcode::kClose) {
-    OnCloseFrame(unit->payload);
+  if (!message || message->opcode == Opcode::kPong) return taken;
+  if (message->opcode == Opcode::kPing) {
+    Send(Opcode::kPong, message->payload).IgnoreError();
+  } else if (message->opcode == Opcode::kClose) {
+    OnCloseFrame(message->payload);
   } else if (!closing_) {
-    unread_ = {std::move(unit->payload), unit->opcode == Opcode::kBinary};
+    unread_ = {std::move(message->payload), message->opcode == Opcode::kBinary};
     if (!changed_.awaited()) stream_->PauseReading();
     changed_.ResumeFirst();  // It may destroy this object.
   }
@@ -154,9 +154,9 @@ void WebSocketLink::OnTimer() {
   }
   StartCoarse(ping_interval_);
   // Then the peer cannot be heard, or may not have had the ping.
-  if (unread_ || stream_->unsent() != 0) silences_ = -1;
-  if (++silences_ == 1) Send(Opcode::kPing, "").IgnoreError();
-  if (silences_ == 2) {
+  if (unread_ || stream_->unsent() != 0) silent_intervals_ = -1;
+  if (++silent_intervals_ == 1) Send(Opcode::kPing, "").IgnoreError();
+  if (silent_intervals_ == 2) {
     stream_->Abort(
         absl::DeadlineExceededError("the peer did not answer a ping"));
   }

@@ -39,7 +39,7 @@ class WebSocketLink final : StreamHandler, TimerBase {
   absl::Status SendFrame(const std::shared_ptr<const std::string>& frame);
   void Close(int code, std::string_view reason);
   // Leaves the stream to finish by itself.
-  void Release();
+  void CloseInBackground();
 
   Side side() const { return side_; }
   const std::string& protocol() const { return protocol_; }
@@ -57,7 +57,7 @@ class WebSocketLink final : StreamHandler, TimerBase {
   absl::Status SendStatus() const;
 
   std::unique_ptr<Stream> stream_;
-  FrameDecoder decoder_;
+  WebSocketDecoder decoder_;
   std::optional<WebSocketMessage> unread_;
   ChangeSignal changed_;
   // What Receive gives after the last message. It is OK until that is known.
@@ -70,7 +70,7 @@ class WebSocketLink final : StreamHandler, TimerBase {
   Side side_;
   bool closing_ = false;
   // Ping intervals that have ended since the peer was last heard.
-  int silences_ = 0;
+  int silent_intervals_ = 0;
 };
 
 }  // namespace pinwheel::internal::http

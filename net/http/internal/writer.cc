@@ -30,7 +30,8 @@ void HttpWriter::AppendNumber(uint64_t number) {
 }
 
 void HttpWriter::AppendFields(const HttpHeaders& headers) {
-  if (!HeaderText::NeedsReview(headers)) return Append(HeaderText::Of(headers));
+  if (!HeaderText::MayHaveSpecialFields(headers))
+    return Append(HeaderText::Of(headers));
   for (const auto [name, value] : headers) {
     if (HeaderText::IsFraming(name)) continue;
     head_.append(name).append(": ").append(value).append("\r\n");

@@ -52,19 +52,20 @@ std::string ParseRequests(std::string_view input, size_t longest,
     }
     if (!parser.in_body()) all += one + ";";
   });
-  return parser.fault() ? all + "!" : all;
+  return parser.error() ? all + "!" : all;
 }
 
 std::string ParseFrames(std::string_view input, size_t longest,
                         std::mt19937& random) {
-  FrameDecoder decoder(true, 1 << 20);
+  WebSocketDecoder decoder(true, 1 << 20);
   std::string all;
   Feed(input, longest, random, [&](std::string_view& rest) {
-    if (const auto unit = decoder.Read(rest)) {
-      absl::StrAppend(&all, static_cast<int>(unit->opcode), unit->payload, ";");
+    if (const auto message = decoder.Read(rest)) {
+      absl::StrAppend(&all, static_cast<int>(message->opcode), message->payload,
+                      ";");
     }
   });
-  return decoder.fault() ? all + "!" : all;
+  return decoder.error() ? all + "!" : all;
 }
 
 void ExpectSplitsAndDamageChangeNothing(const std::string& input,
@@ -103,7 +104,7 @@ TEST(HttpParserTest, GivesTheSameRequestsHoweverTheyAreSplit) {
       ParseRequests);
 }
 
-TEST(FrameDecoderTest, GivesTheSameMessagesHoweverTheyAreSplit) {
+TEST(WebSocketDecoderTest, GivesTheSameMessagesHoweverTheyAreSplit) {
   const FrameMask mask = {1, 2, 3, '\xf4'};
   const std::string longer(300, 'x');
   std::string first = EncodeFrame(Opcode::kText, "a fragment, ", mask);
@@ -115,13 +116,13 @@ TEST(FrameDecoderTest, GivesTheSameMessagesHoweverTheyAreSplit) {
       "9;1a fragment, \xe2\x82\xac;2" + longer + ";", ParseFrames);
 }
 
-TEST(FrameDecoderTest, EncodesTheStandardsExample) {
+TEST(WebSocketDecoderTest, EncodesTheStandardsExample) {
   EXPECT_EQ(EncodeFrame(Opcode::kText, "Hello",
                         FrameMask{'\x37', '\xfa', '\x21', '\x3d'}),
             "\x81\x85\x37\xfa\x21\x3d\x7f\x9f\x4d\x51\x58");
 }
 
-TEST(FrameDecoderTest, KnowsTheEdgesOfUtf8) {
+TEST(WebSocketDecoderTest, KnowsTheEdgesOfUtf8) {
   for (const std::string text :
        {"\x7f", "\xc2\x80", "\xe0\xa0\x80", "\xed\x9f\xbf", "\xee\x80\x80",
         "\xf0\x90\x80\x80", "\xf4\x8f\xbf\xbf"}) {
