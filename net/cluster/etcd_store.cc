@@ -64,82 +64,83 @@ class Etcd final : public Store {
       : urls_(std::move(urls)), http_(std::move(options)) {}
 
   Task<absl::StatusOr<LeaseId>> Grant(Duration ttl) override {
-    return Post("lease/grant", etcd::GrantRequest(ttl), &etcd::ParseGrant);
+    return Call("lease/grant", etcd::GrantRequest(ttl), &etcd::ParseGrant);
   }
 
   Task<absl::Status> Renew(LeaseId lease) override {
-    return Post("lease/keepalive", etcd::LeaseRequest(lease),
+    return Call("lease/keepalive", etcd::LeaseRequest(lease),
                 &etcd::ParseRenewal);
   }
 
   Task<absl::Status> Revoke(LeaseId lease) override {
-    return Post("lease/revoke", etcd::LeaseRequest(lease),
+    return Call("lease/revoke", etcd::LeaseRequest(lease),
                 &etcd::ParseRevocation);
   }
 
   Task<absl::StatusOr<std::vector<StoreOutcome>>> Commit(
       std::vector<StoreOperation> operations) override {
     std::string body = etcd::CommitRequest(operations);
-    return Post("kv/txn", std::move(body),
+    return Call("kv/txn", std::move(body),
                 [operations = std::move(operations)](std::string_view reply) {
                   return etcd::ParseCommit(reply, operations);
                 });
   }
 
   Task<absl::StatusOr<Listing>> List(std::string prefix) override {
-    return Post("kv/range", etcd::ListRequest(prefix), &etcd::ParseListing);
+    return Call("kv/range", etcd::ListRequest(prefix), &etcd::ParseListing);
   }
 
   Task<absl::Status> Watch(std::string prefix, Revision after,
                            OnChanges on_changes) override {
-    const size_t attempt = attempt_;
-    const auto end =
-        co_await WhenAny(Follow(etcd::WatchRequest(prefix, after), on_changes),
-                         moved_on_.Wait("etcd"), Sleep(kWatchLifetime));
-    co_return end.index() == 0 ? Note(std::get<0>(end), attempt)
+    const size_t failovers = failovers_;
+    const auto end = co_await WhenAny(
+        ReadWatchStream(etcd::WatchRequest(prefix, after), on_changes),
+        failed_over_.Wait("etcd"), Sleep(kWatchLifetime));
+    co_return end.index() == 0 ? FailOverOnError(std::get<0>(end), failovers)
                                : absl::OkStatus();
   }
 
  private:
-  const std::string& url(size_t attempt) const {
-    return urls_[attempt % urls_.size()];
+  const std::string& url(size_t failovers) const {
+    return urls_[failovers % urls_.size()];
   }
 
   HttpRequest Request(const char* path, std::string body) const {
     // The header makes a member with no leader fail a call, and end a watch.
     return {.method = "POST",
-            .url = absl::StrCat(url(attempt_), "/v3/", path),
+            .url = absl::StrCat(url(failovers_), "/v3/", path),
             .headers = {{"Content-Type", "application/json"},
                         {"Grpc-Metadata-hasleader", "true"}},
             .body = std::move(body)};
   }
 
   // Moves on from an endpoint that has failed, once for all its calls.
-  absl::Status Note(const absl::Status& status, size_t attempt) {
+  absl::Status FailOverOnError(const absl::Status& status, size_t failovers) {
     if (status.ok()) return status;
-    if (attempt == attempt_ && !absl::IsNotFound(status) &&
+    if (failovers == failovers_ && !absl::IsNotFound(status) &&
         !absl::IsOutOfRange(status)) {
-      ++attempt_;
-      moved_on_.Notify();
+      ++failovers_;
+      failed_over_.Notify();
     }
-    return internal::WithContext(status, "etcd at " + url(attempt));
+    return internal::WithContext(status, "etcd at " + url(failovers));
   }
 
   template <typename Parse>
-  Task<std::invoke_result_t<Parse, std::string_view>> Post(const char* path,
+  Task<std::invoke_result_t<Parse, std::string_view>> Call(const char* path,
                                                            std::string body,
                                                            Parse parse) {
-    const size_t attempt = attempt_;
+    const size_t failovers = failovers_;
     const absl::StatusOr<HttpResponse> response =
         co_await http_.Fetch(Request(path, std::move(body)));
-    if (!response.ok()) co_return Note(response.status(), attempt);
+    if (!response.ok()) co_return FailOverOnError(response.status(), failovers);
     auto result = parse(response->body);
-    co_await OrReturn(Note(StatusIn(result), attempt));
+    co_await OrReturn(FailOverOnError(StatusIn(result), failovers));
     co_return result;
   }
 
   // Each line is a message, wherever the pieces of the body happen to end.
-  Task<absl::Status> Follow(std::string body, const OnChanges& on_changes) {
+  Task<absl::Status> ReadWatchStream(std::string body,
+                                     const OnChanges& on_changes) {
     const HttpResponse response = co_await OrReturn(
         co_await http_.Open(Request("watch", std::move(body))));
     LineCodec lines(kMaxReplyBytes);
@@ -162,8 +163,8 @@ class Etcd final : public Store {
 
   const std::vector<std::string> urls_;
   // How many times an endpoint has been given up.
-  size_t attempt_ = 0;
-  ChangeSignal moved_on_;
+  size_t failovers_ = 0;
+  ChangeSignal failed_over_;
   HttpClient http_;
 };
 

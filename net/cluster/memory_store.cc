@@ -79,7 +79,7 @@ class MemoryStore::Data {
     ++revision_;
     // As in etcd, every condition sees the keys as they were before.
     Outcomes outcomes(batch.size());
-    for (size_t i = 0; i < batch.size(); ++i) outcomes[i] = Judge(batch[i]);
+    for (size_t i = 0; i < batch.size(); ++i) outcomes[i] = Evaluate(batch[i]);
     for (size_t i = 0; i < batch.size(); ++i) {
       if (outcomes[i].verdict == StoreOutcome::kDone) Apply(batch[i]);
     }
@@ -116,7 +116,7 @@ class MemoryStore::Data {
   }
 
  private:
-  struct Lease {
+  struct GrantedLease {
     Duration ttl;
     TimePoint expiry;
   };
@@ -126,7 +126,7 @@ class MemoryStore::Data {
     return found == entries_.end() ? StoreEntry() : found->second;
   }
 
-  StoreOutcome Judge(const StoreOperation& operation) const {
+  StoreOutcome Evaluate(const StoreOperation& operation) const {
     const StoreEntry entry = Find(operation.key);
     if (operation.verb == StoreOperation::kGet) return {.entry = entry};
     if (const Fence& fence = operation.fence;
@@ -163,13 +163,13 @@ class MemoryStore::Data {
   Revision compacted_ = 0;
   LeaseId last_lease_ = 0;
   std::map<std::string, StoreEntry> entries_;
-  std::map<LeaseId, Lease> leases_;
+  std::map<LeaseId, GrantedLease> leases_;
   std::vector<StoreEntry> history_;
 };
 
-class MemoryStore::Connection final : public Store {
+class MemoryStore::ClientStore final : public Store {
  public:
-  Connection(std::shared_ptr<Data> data, std::shared_ptr<StoreFaults> faults)
+  ClientStore(std::shared_ptr<Data> data, std::shared_ptr<StoreFaults> faults)
       : data_(std::move(data)), faults_(std::move(faults)) {}
 
   Task<absl::StatusOr<LeaseId>> Grant(Duration ttl) override {
@@ -198,9 +198,9 @@ class MemoryStore::Connection final : public Store {
       co_return co_await Call<absl::StatusOr<Outcomes>>(commit);
     }
     loop.ScheduleBackground(
-        loop.Now() + (SomeDelay() * (1 << (loop.Random() % 10))),
+        loop.Now() + (RandomDelay() * (1 << (loop.Random() % 10))),
         [data = data_, commit] { data->With(commit).IgnoreError(); });
-    co_await Sleep(SomeDelay());
+    co_await Sleep(RandomDelay());
     co_return Unreachable();
   }
 
@@ -212,7 +212,7 @@ class MemoryStore::Connection final : public Store {
   Task<absl::Status> Watch(std::string prefix, Revision after,
                            OnChanges on_changes) override {
     while (true) {
-      co_await Sleep(kWatchInterval + SomeDelay());
+      co_await Sleep(kWatchInterval + RandomDelay());
       if (faults_->unreachable) co_return Unreachable();
       Listing changes = co_await OrReturn(
           data_->With([&](Data& data) { return data.Changes(prefix, after); }));
@@ -222,17 +222,17 @@ class MemoryStore::Connection final : public Store {
   }
 
  private:
-  Duration SomeDelay() const {
+  Duration RandomDelay() const {
     return Duration(EventLoop::Here().Random() %
                     (faults_->delay.load().count() + 1));
   }
 
   template <typename Result>
   Task<Result> Call(std::function<Result(Data&)> use) {
-    co_await Sleep(SomeDelay());
+    co_await Sleep(RandomDelay());
     if (faults_->unreachable) co_return Unreachable();
     Result result = data_->With(use);
-    co_await Sleep(SomeDelay());
+    co_await Sleep(RandomDelay());
     if (faults_->unreachable) co_return Unreachable();
     co_return result;
   }
@@ -246,7 +246,7 @@ MemoryStore::MemoryStore() : data_(std::make_shared<Data>()) {}
 StoreFactory MemoryStore::Client(std::shared_ptr<StoreFaults> faults) const {
   return
       [data = data_, faults = std::move(faults)]() -> std::unique_ptr<Store> {
-        return std::make_unique<Connection>(data, faults);
+        return std::make_unique<ClientStore>(data, faults);
       };
 }
 

@@ -40,7 +40,7 @@ class MemoryStore {
 
  private:
   class Data;
-  class Connection;
+  class ClientStore;
 
   std::shared_ptr<Data> data_;
 };

@@ -17,7 +17,7 @@ namespace {
 using Entries = std::map<std::string, StoreEntry>;
 
 // Keys of any other form are left for later versions.
-ClusterView Summarize(const Entries& entries, size_t prefix, uint32_t shards,
+ClusterView BuildView(const Entries& entries, size_t prefix, uint32_t shards,
                       Revision revision) {
   ClusterView view{.revision = revision};
   for (const auto& [key, entry] : entries) {
@@ -75,7 +75,7 @@ StoreOperation Withdrawal(std::string key, Revision since) {
 }
 
 // Of two leases with one address, the older is a process that has gone.
-LeaseId ClusterView::Kind::Choose(uint32_t shard) const {
+LeaseId ClusterView::Kind::PreferredOwner(uint32_t shard) const {
   const auto best =
       std::ranges::max_element(hosts, {}, [shard](const Claimant& host) {
         return std::pair(Score(StableHash(host.address), shard), host.since);
@@ -84,8 +84,8 @@ LeaseId ClusterView::Kind::Choose(uint32_t shard) const {
 }
 
 const Claimant& ClusterView::Kind::Owner(uint32_t shard) const {
-  static const auto* const kNobody = new Claimant;
-  return shard < owners.size() ? owners[shard] : *kNobody;
+  static const auto* const kNoOwner = new Claimant;
+  return shard < owners.size() ? owners[shard] : *kNoOwner;
 }
 
 const ClusterView::Kind& ClusterView::Of(std::string_view kind) const {
@@ -116,7 +116,7 @@ Task<> FollowView(Store& store, KeyLayout keys, uint32_t shards,
             entries[change.key] = change;
           }
         }
-        on_change(Summarize(entries, prefix.size(), shards, revision));
+        on_change(BuildView(entries, prefix.size(), shards, revision));
       };
       apply(std::move(listing->entries));
       (co_await store.Watch(prefix, revision, apply)).IgnoreError();

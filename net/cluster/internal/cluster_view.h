@@ -53,7 +53,7 @@ StoreOperation Withdrawal(std::string key, Revision since);
 struct ClusterView {
   struct Kind {
     // The node that should own a shard, or zero if there is no host.
-    LeaseId Choose(uint32_t shard) const;
+    LeaseId PreferredOwner(uint32_t shard) const;
     // It has no lease if the shard has no owner.
     const Claimant& Owner(uint32_t shard) const;
 

@@ -31,12 +31,12 @@ void HostedKind::Plan(const ClusterView& view, const Claimant& self,
     Shard& shard = shards_[number];
     const Claimant& owner = kind.Owner(number);
     const bool ours = owner.lease == self.lease;
-    if (ours) Adopt(shard, owner.since);
+    if (ours) AcceptToken(shard, owner.since);
     if (view.revision >= shard.token && owner.since != shard.token) {
       Release(shard);
     }
     // A token may be known from a message before it is from the view.
-    const bool wanted = !leaving_ && kind.Choose(number) == self.lease;
+    const bool wanted = !leaving_ && kind.PreferredOwner(number) == self.lease;
     if (leaving_ || shard.phase == kDraining ||
         (!wanted && view.revision >= shard.token)) {
       HandOver(number);
@@ -55,7 +55,7 @@ void HostedKind::Plan(const ClusterView& view, const Claimant& self,
 AnyRef HostedKind::Admit(const std::string& key, Revision token) {
   const uint32_t number = ShardOf(key, shards_.size());
   Shard& shard = shards_[number];
-  Adopt(shard, token);
+  AcceptToken(shard, token);
   if (shard.token != token || shard.phase != kServing) return {};
   if (!shard.actors.alive()) {
     shard.actors = launch_({keys_.Owner(name_, number), token});
@@ -63,7 +63,7 @@ AnyRef HostedKind::Admit(const std::string& key, Revision token) {
   return shard.actors;
 }
 
-void HostedKind::Adopt(Shard& shard, Revision token) const {
+void HostedKind::AcceptToken(Shard& shard, Revision token) const {
   if (token <= shard.token) return;
   Release(shard);
   shard.token = token;

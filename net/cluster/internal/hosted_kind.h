@@ -54,7 +54,7 @@ class HostedKind {
   };
 
   bool Has(Phase phase) const;
-  void Adopt(Shard& shard, Revision token) const;
+  void AcceptToken(Shard& shard, Revision token) const;
   void HandOver(uint32_t number);
   static void Release(Shard& shard);
 

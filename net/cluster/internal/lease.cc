@@ -8,7 +8,7 @@ namespace pinwheel::internal::inline cluster {
 
 // The store counts from when the request reached it, which is later. The tenth
 // that is given up covers clocks that run at different rates.
-void Lease::CountFrom(TimePoint sent) {
+void Lease::ExtendFrom(TimePoint sent) {
   deadline_ = Later(sent, ttl_ - (ttl_ / 10));
   next_renewal_ = Later(sent, ttl_ / 4);
 }
@@ -17,7 +17,7 @@ Task<absl::Status> Lease::Acquire() {
   co_await OrReturn(co_await Revoke());
   const TimePoint sent = loop_.RefreshNow();
   id_ = co_await OrReturn(co_await store_.Grant(ttl_));
-  CountFrom(sent);
+  ExtendFrom(sent);
   co_return absl::OkStatus();
 }
 
@@ -45,7 +45,7 @@ Task<> Lease::Renew(absl::Status& last_failure) {
     const TimePoint sent = loop_.RefreshNow();
     last_failure = co_await store_.Renew(id_);
     if (!valid()) co_return;
-    if (last_failure.ok()) CountFrom(sent);
+    if (last_failure.ok()) ExtendFrom(sent);
   }
 }
 

@@ -25,7 +25,7 @@ class Lease {
   bool valid() const { return loop_.Now() < deadline_; }
 
  private:
-  void CountFrom(TimePoint sent);
+  void ExtendFrom(TimePoint sent);
   Task<> Renew(absl::Status& last_failure);
   Task<> AwaitDeadline();
 

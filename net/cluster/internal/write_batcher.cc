@@ -35,7 +35,7 @@ Duration RetryDelay() {
   return std::chrono::milliseconds(50 + (EventLoop::Here().Random() % 100));
 }
 
-bool IsLasting(const absl::Status& failure) {
+bool IsPermanent(const absl::Status& failure) {
   return absl::IsInvalidArgument(failure) ||
          absl::IsPermissionDenied(failure) ||
          absl::IsResourceExhausted(failure);
@@ -75,10 +75,10 @@ Task<> WriteBatcher::Write() {
     std::vector<Callback> callbacks;
     TakeBatch(operations, callbacks);
 
-    const TimePoint deadline = Later(loop.Now(), patience_);
+    const TimePoint deadline = Later(loop.Now(), retry_timeout_);
     auto outcomes = co_await store_.Commit(operations);
     const bool repeated = !outcomes.ok();
-    while (!outcomes.ok() && !IsLasting(outcomes.status()) &&
+    while (!outcomes.ok() && !IsPermanent(outcomes.status()) &&
            loop.Now() < deadline) {
       co_await Sleep(RetryDelay());
       outcomes = co_await store_.Commit(operations);

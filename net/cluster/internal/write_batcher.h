@@ -18,9 +18,9 @@ class WriteBatcher {
   // that gives kAborted was refused. After any other error it may take effect.
   using Callback = absl::AnyInvocable<void(absl::StatusOr<StoreEntry>)>;
 
-  // A transaction that fails is repeated for up to `patience`.
-  WriteBatcher(Store& store, Duration patience)
-      : store_(store), patience_(patience) {}
+  // A transaction that fails is repeated for up to `retry_timeout`.
+  WriteBatcher(Store& store, Duration retry_timeout)
+      : store_(store), retry_timeout_(retry_timeout) {}
 
   void Submit(StoreOperation operation, Callback callback);
 
@@ -37,7 +37,7 @@ class WriteBatcher {
                  std::vector<Callback>& callbacks);
 
   Store& store_;
-  const Duration patience_;
+  const Duration retry_timeout_;
   std::deque<Request> waiting_;
   ChangeSignal submitted_;
 };
@@ -46,7 +46,7 @@ class WriteBatcher {
 Duration RetryDelay();
 
 // Whether a call to the store would fail in the same way if it were repeated.
-bool IsLasting(const absl::Status& failure);
+bool IsPermanent(const absl::Status& failure);
 
 }  // namespace pinwheel::internal::inline cluster
 
