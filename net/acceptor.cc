@@ -93,7 +93,8 @@ absl::Status ListeningSocket::Open(const SocketAddress& address,
   return SocketStatus(result);
 }
 
-// What outlives the acceptor, for the sake of its permits and its callback.
+// The state that an acceptor shares with its permits, which may outlive it. It
+// also keeps OnReadable safe if the callback destroys the acceptor.
 struct Acceptor::Shared {
   LoopHandle loop;
   size_t limit = 0;
@@ -103,6 +104,8 @@ struct Acceptor::Shared {
   Callback callback;
 };
 
+// Counts one connection against the limit for as long as it exists. Any thread
+// may destroy it. If the acceptor was at its limit, that makes it accept again.
 class Acceptor::Permit {
  public:
   explicit Permit(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {
@@ -169,7 +172,8 @@ void Acceptor::OnReadable() {
   }
 }
 
-// The socket stays readable, so to keep watching it would be to spin.
+// Stops watching the socket for a short time. The socket stays readable after a
+// failed accept, so the loop would otherwise spin.
 void Acceptor::PauseAfter(const absl::Status& failure) {
   if (!std::exchange(failing_, true)) {
     Log(Severity::kWarning,

@@ -20,7 +20,8 @@
 namespace pinwheel {
 
 struct ListenOptions {
-  // For whoever opens the accepted sockets.
+  // The acceptor does not use these. They are for the code that opens a Stream
+  // on each accepted socket.
   StreamOptions stream = {};
   SocketOptions socket = {};
   // At the limit, further clients wait in the backlog.
@@ -56,11 +57,13 @@ class ListeningSocket {
   ListenOptions options_;
 };
 
-// When the process is out of descriptors it logs that, pauses and tries again.
-// Destroying it closes the listening socket, and no connection.
+// If the process runs out of descriptors, the acceptor logs a warning, pauses
+// and tries again. Destroying it closes the listening socket, but leaves
+// accepted connections open.
 class Acceptor final : IoHandler, TimerBase {
  public:
-  // It may destroy the acceptor. What it throws costs only that connection.
+  // The callback may destroy the acceptor. If it throws, the exception is
+  // logged and only that connection is dropped.
   using Callback = absl::AnyInvocable<void(Socket)>;
 
   Acceptor(EventLoop& loop, ListeningSocket socket, Callback callback);

@@ -23,13 +23,15 @@ class Address {
   // error quotes the text and says what is wrong with it.
   static absl::StatusOr<Address> Parse(std::string_view text);
 
-  // A name in lower case, a number with no brackets, a path, or nothing.
+  // A host name in lower case, an IP address without brackets, or the path of a
+  // Unix socket. It is empty for an address such as ":80".
   const std::string& host() const { return host_; }
   uint16_t port() const { return port_; }
   std::string ToString() const;
 
-  // What the address stands for, if that needs no look-up: a number, a path, or
-  // the two loopback addresses for "localhost" and for no host. Otherwise none.
+  // The socket addresses that are known without a DNS look-up: one for an IP
+  // address or a path, and both loopback addresses for "localhost" or an empty
+  // host. It is empty for any other host name.
   const std::vector<SocketAddress>& known() const { return known_; }
 
  private:

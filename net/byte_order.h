@@ -17,7 +17,7 @@
 
 namespace pinwheel {
 
-// `bytes` has at most eight.
+// `bytes` must be at most eight bytes long.
 inline uint64_t ReadBigEndian(std::string_view bytes) {
   char word[sizeof(uint64_t)] = {};
   bytes.copy(word + sizeof(word) - bytes.size(), bytes.size());
@@ -36,7 +36,7 @@ inline void AppendBigEndian(uint64_t value, std::string& to, size_t size) {
   WriteBigEndian(value, to.data() + to.size() - size, size);
 }
 
-// For a row of fields. Each of these moves `at` past the number.
+// These write and read consecutive fields. Each advances `at` by sizeof(T).
 template <typename T>
 void PutBigEndian(char*& at, T value) {
   WriteBigEndian(value, at, sizeof(T));

@@ -51,7 +51,8 @@ absl::Status LineCodec::Encode(std::string_view payload, Sink write) {
     return absl::InvalidArgumentError("a line cannot hold a line break");
   }
   write(payload);
-  // A payload's own last CR must not pass for part of the ending.
+  // If the payload ends in CR, a bare LF after it would make the decoder strip
+  // that CR as part of the line ending.
   write(ending_ == kCrLf || payload.ends_with('\r') ? "\r\n" : "\n");
   return absl::OkStatus();
 }

@@ -35,8 +35,8 @@ class Codec {
   // it has looked takes linear time. `input` is never empty.
   virtual absl::StatusOr<Frame> Decode(std::string_view input) = 0;
 
-  // The payload of an incomplete frame with which the stream ends. By default
-  // that is an error.
+  // Called when the stream ends in the middle of a frame. Returns the payload
+  // to deliver for the remaining bytes, or an error, which is the default.
   virtual absl::StatusOr<std::string_view> DecodeLast(std::string_view rest);
 
   // Passes the frame to `write`, in any number of pieces, or fails and passes
@@ -56,8 +56,8 @@ class RawCodec final : public Codec {
   }
 };
 
-// Lines that end in LF or CRLF. The last one needs no ending. A payload has
-// none, and one that holds a line break cannot be encoded.
+// Lines that end in LF or CRLF. The last line of a stream needs no ending. A
+// payload does not include the ending, and Encode refuses one that contains LF.
 class LineCodec final : public Codec {
  public:
   static constexpr size_t kDefaultLimit = size_t{1} << 20;

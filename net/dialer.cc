@@ -15,7 +15,8 @@ using internal::WithContext;
 // RFC 8305's "Connection Attempt Delay".
 constexpr Duration kAttemptDelay = std::chrono::milliseconds(250);
 
-// Keeps the order within each family.
+// Reorders the addresses so that IPv6 and IPv4 alternate, and keeps the order
+// within each family.
 std::vector<SocketAddress> AlternateFamilies(std::vector<SocketAddress> all) {
   for (auto next = all.begin(); next != all.end();) {
     const int last_family = (next++)->family();
@@ -109,7 +110,8 @@ void Dialer::OnAttempt(int family, absl::StatusOr<Descriptor> descriptor) {
   const absl::Status& failure = descriptor.status();
   absl::StrAppend(&causes_, failures_++ == 0 ? "" : "; ", failure.message());
   if (failures_ < addresses_.size()) return TryNext();
-  // Each cause names a numeric address, which may be all there is to say.
+  // Each cause names the numeric address that was tried. If that is the address
+  // that the caller gave, adding the context would only repeat it.
   if (causes_.starts_with(context_)) return Finish(failure);
   Finish(
       absl::Status(failure.code(), absl::StrCat(context_, " (", causes_, ")")));

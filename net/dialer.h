@@ -5,8 +5,9 @@
 //   Dialer dialer(loop);
 //   dialer.Start("[::1]:80", {}, [](absl::StatusOr<Socket> socket) { ... });
 //
-// Every address of the host is tried, under one deadline. The two families take
-// turns, and an attempt that is slow to answer does not hold up the next.
+// Every address of the host is tried, under one deadline. Attempts alternate
+// between IPv6 and IPv4, and one that is slow to answer does not hold up the
+// next.
 
 #ifndef PINWHEEL_NET_DIALER_H_
 #define PINWHEEL_NET_DIALER_H_
@@ -41,16 +42,19 @@ using Resolver = std::function<std::shared_ptr<void>(
     LookupCallback callback)>;
 
 struct DialOptions {
-  // For whoever opens the socket.
+  // The dialer does not use these. They are for the code that opens a Stream on
+  // the connected socket.
   StreamOptions stream = {};
   SocketOptions socket = {};
   // Covers the look-up and every attempt.
   Duration timeout = std::chrono::seconds(10);
-  // A name other than "localhost" needs one. See DnsResolver in dns.h.
+  // Required for any host name other than "localhost". See DnsResolver in
+  // dns.h.
   Resolver resolver = {};
 };
 
-// One connection at a time. Destroying it cancels what is under way.
+// Makes one connection at a time. Destroying it cancels the attempt in
+// progress.
 class Dialer final {
  public:
   using Callback = absl::AnyInvocable<void(absl::StatusOr<Socket>)>;
@@ -81,7 +85,8 @@ class Dialer final {
   size_t failures_ = 0;
   std::string causes_;
   Timer next_attempt_;
-  // Reports the timeout, or a failure that must not be reported inline.
+  // Reports the timeout. It also reports a failure that Start finds at once,
+  // because Start must not call the callback itself.
   Timer deadline_;
   absl::Status deadline_outcome_;
 };

@@ -1,7 +1,7 @@
 #include "pinwheel/net/dns.h"
 
-// Debian 12's c-ares lacks the successors of the calls that later ones
-// deprecate.
+// Newer releases of c-ares deprecate some of the calls used here, but Debian
+// 12's release does not have their replacements.
 #define CARES_NO_DEPRECATED
 
 #include <algorithm>
@@ -55,7 +55,8 @@ absl::StatusOr<std::string> ServerList(
   return list;
 }
 
-// From the platform's convention to the C library's.
+// Converts a Platform result, which is a negated errno on failure, to what
+// c-ares expects: -1, with errno set.
 template <typename T>
 T WithErrno(T result) {
   if (result >= 0) return result;
@@ -94,7 +95,8 @@ class Lookup final : TimerBase {
   }
 
  private:
-  // c-ares may close it from within either call.
+  // A socket that c-ares has opened. c-ares may close it, and so destroy this
+  // object, from within OnReadable or OnWritable.
   struct WatchedSocket final : IoHandler {
     WatchedSocket(Lookup& owner, Descriptor opened)
         : lookup(owner), descriptor(std::move(opened)) {}
@@ -152,7 +154,7 @@ class Lookup final : TimerBase {
                            ares_socklen_t size, void* data) {
     return WithErrno(PlatformOf(data).Connect(fd, {address, size}));
   }
-  // Its sockets are connected, so the sender is the peer.
+  // c-ares connects all its sockets, so the sender is always the socket's peer.
   static ares_ssize_t Receive(ares_socket_t fd, void* buffer, size_t size,
                               int /*flags*/, sockaddr* from,
                               ares_socklen_t* from_size, void* data) {

@@ -32,8 +32,9 @@ struct DnsOptions {
   int rounds = 3;
 };
 
-// It gives IPv6 addresses first. A name that does not exist or has no address
-// is kNotFound, and no answer in time is kDeadlineExceeded.
+// The resolver lists IPv6 addresses first. It fails with kNotFound if the name
+// does not exist or has no address, and with kDeadlineExceeded if no server
+// answers in time.
 Resolver DnsResolver(DnsOptions options = {});
 
 Task<absl::StatusOr<std::vector<SocketAddress>>> Resolve(

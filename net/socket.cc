@@ -46,7 +46,8 @@ int SetOption(const Descriptor& socket, int level, int name, int value) {
 absl::Status SocketStatus(ssize_t result) {
   if (result >= 0) return absl::OkStatus();
   const int error = static_cast<int>(-result);
-  // Which of the two a write meets depends only on timing.
+  // Whether a write to a reset connection fails with EPIPE or ECONNRESET
+  // depends only on timing, so both get the same status code.
   const int kind = error == EPIPE ? ECONNRESET : error;
   return {absl::ErrnoToStatusCode(kind),
           std::generic_category().message(error)};

@@ -1,5 +1,5 @@
-// A connected stream socket on its way to a Stream, and the options that the
-// system keeps for one. An Acceptor or a Dialer makes it, and it can move to
+// A connected socket that no Stream has opened yet, and the kernel's options
+// for such a socket. An Acceptor or a Dialer makes it, and it can be moved to
 // any loop.
 
 #ifndef PINWHEEL_NET_SOCKET_H_
@@ -16,7 +16,8 @@ namespace pinwheel {
 
 struct Socket {
   Descriptor descriptor;
-  // Whether this side connected, and the name or number that it asked for.
+  // Whether this side dialled, and if so the host name or IP address that it
+  // dialled.
   bool outgoing = false;
   std::string host;
   // Counts against a listener's connection limit while it is held.
@@ -26,8 +27,8 @@ struct Socket {
 struct SocketOptions {
   // TCP_NODELAY. A Stream gathers small writes itself.
   bool no_delay = true;
-  // The silence after which TCP starts to probe for a peer that has vanished.
-  // kForever turns the probes off.
+  // How long the connection may be idle before TCP starts sending keep-alive
+  // probes. kForever turns the probes off.
   Duration keep_alive = std::chrono::seconds(60);
   // The kernel's buffer sizes. Zero lets it tune them.
   int send_buffer = 0;
@@ -44,7 +45,8 @@ namespace internal {
 // Sets an option whose value is an int. Returns zero or a negated errno.
 int SetOption(const Descriptor& socket, int level, int name, int value);
 
-// OK, or the error for which a call to the Platform gave `result`.
+// Converts the result of a Platform call, which is a negated errno on failure,
+// to a status.
 absl::Status SocketStatus(ssize_t result);
 
 // The same error, with "`context`: " ahead of its message.

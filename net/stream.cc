@@ -1,4 +1,4 @@
-// A stream's life: opening, timeouts and closing.
+// Opening and closing a stream, and its timeouts.
 
 #include "pinwheel/net/stream.h"
 
@@ -13,10 +13,12 @@ namespace {
 
 // How often a closing stream asks whether the peer has all of its output.
 constexpr Duration kLingerInterval = std::chrono::milliseconds(250);
-// How long it goes on discarding input once the peer has.
+// How long a closing stream keeps discarding input from a peer that is still
+// sending, once that peer has all of the output.
 constexpr Duration kLongestDiscard = std::chrono::seconds(5);
 
-// For a stream that is not open yet. The pointer owns nothing.
+// The options of a stream that is not open yet. The pointer has no control
+// block, so copying it does not touch a shared reference count.
 std::shared_ptr<const StreamOptions> DefaultOptions() {
   static const auto* const options = new StreamOptions;
   return {std::shared_ptr<void>(), options};
@@ -48,7 +50,8 @@ void Stream::OpenShared(Socket socket,
   const StreamOptions& options = *options_;
   pauses_when_behind_ = options.pause_when_behind.value_or(!socket.outgoing);
   last_read_ = last_write_ = loop().Now();
-  // A handshake may read past its own end, which no event would announce.
+  // A handshake may also read the data that follows it. The socket would not
+  // report that data as readable, so the first read must not wait for an event.
   if (options.transport) read_needs_ = 0;
 
   absl::StatusOr<std::unique_ptr<Transport>> transport =
@@ -115,7 +118,8 @@ bool Stream::Handshake(const CallbackGuard& guard) {
   return guard.stream_usable();
 }
 
-// Closes a stream that has ended both ways, or else waits for what it needs.
+// Closes the stream if both directions have ended. Otherwise tells the channel
+// which events the stream is now waiting for.
 void Stream::FinishOrUpdateInterest() {
   if (input_state_ == kEnded && output_state_ == kEnded) return Finish(error_);
   const bool reads = input_state_ == kFlowing && !read_events_off_;
@@ -155,7 +159,8 @@ void Stream::CloseInBackground(std::unique_ptr<Stream> stream) {
   });
 }
 
-// Reading is paused or over, and no output waits for the socket.
+// The channel calls this only while the stream waits for no event: reading is
+// paused or has ended, and no output is waiting for the socket.
 void Stream::OnHangup() {
   const int error = loop().platform().TakeError(channel_.fd());
   // Without an error the peer has merely closed, which the next read or write
@@ -165,7 +170,8 @@ void Stream::OnHangup() {
   FinishOrUpdateInterest();
 }
 
-// The output is lost, but what the peer has sent can still be delivered.
+// Records the error and drops the output. The stream stays open, because input
+// that the peer has already sent can still be delivered.
 void Stream::FailOutput(const absl::Status& cause) {
   error_.Update(cause);
   output_.Clear();
@@ -181,7 +187,8 @@ void Stream::FailOutput(const absl::Status& cause) {
 
 void Stream::Finish(const absl::Status& status, bool reset) {
   if (closed()) return;
-  // A plain close would pass off a part of the output as the whole.
+  // Reset the connection if output is unsent. After an ordinary close, the peer
+  // would take the truncated output for the whole of it.
   if ((reset || write_unfinished_ || !output_.empty()) && channel_.is_open()) {
     const linger at_once = {.l_onoff = 1, .l_linger = 0};
     loop().platform().SetOption(channel_.fd(), SOL_SOCKET, SO_LINGER, &at_once,
@@ -196,7 +203,9 @@ void Stream::Finish(const absl::Status& status, bool reset) {
   if (transport_ != nullptr) transport_->stats_->connections_closed.Add(1);
   permit_ = nullptr;
   WakeWaiters();
-  StartAt(loop().Now());  // Tells the handler.
+  // OnTimer calls the handler's OnClosed, so that it is never called from
+  // within a call to the stream.
+  StartAt(loop().Now());
 }
 
 void Stream::WakeWaiters() {
@@ -212,8 +221,9 @@ void Stream::OnTimer() {
   if (handler_ != nullptr) handler_->OnClosed(absl::Status(error_));
 }
 
-// Reads and writes only note the time. The one timer is set for the earliest
-// moment at which a timeout could be due, and then looks.
+// To keep reads and writes cheap, they only record the time and do not restart
+// a timer. A single timer is set for the earliest moment at which a timeout
+// could expire. This function then closes the stream, or sets the timer again.
 void Stream::CheckTimeouts() {
   const auto check = [this](TimePoint since, Duration timeout,
                             const char* what) {
@@ -246,11 +256,11 @@ void Stream::ScheduleTimeoutCheck(TimePoint due) {
   if (!pending() || due < deadline) StartAt(due);
 }
 
-// Closing a socket to which the peer still sends resets it, and that destroys
-// output on its way. So a closing stream waits until the peer has closed too or
-// has acknowledged everything. A peer that is in the middle of sending gets a
-// little longer, since a failed write may keep it from reading the last output.
-// Returns whether it is still waiting.
+// Closing a socket while the peer is still sending resets the connection, which
+// destroys output that is in transit. So a closing stream waits until the peer
+// has closed too or has acknowledged everything. It waits a little longer for a
+// peer that is in the middle of sending, because a peer whose write fails may
+// never read the last output. Returns whether the stream is still waiting.
 bool Stream::Linger() {
   const int unacknowledged =
       loop().platform().UnacknowledgedBytes(channel_.fd());

@@ -39,7 +39,7 @@
 
 namespace pinwheel {
 
-// Each call comes straight from the loop, never from within a call to the
+// Each method is called directly from the loop, never from within a call to the
 // stream, and may close or destroy the stream.
 class StreamHandler {
  public:
@@ -51,7 +51,8 @@ class StreamHandler {
   // The peer will send no more, but may still be reading. `rest` is the input
   // that OnData has left.
   virtual void OnEnd(std::string_view rest) = 0;
-  // The stream is no longer behind.
+  // The unsent output has fallen to StreamOptions::low_water, after having
+  // passed high_water.
   virtual void OnCaughtUp() {}
   // The last call. OK means that the stream ended in good order.
   virtual void OnClosed(const absl::Status& status) = 0;
@@ -68,22 +69,24 @@ class Stream final : IoHandler, TimerBase {
   // sees a reset. Whatever awaits the stream gets kCancelled.
   ~Stream();
 
-  // A failure is reported as any other is, through OnClosed.
+  // If opening fails, the error is reported through OnClosed, like any other.
   void Open(Socket socket, const StreamOptions& options = {});
-  // The same without a copy of the options, for many streams.
+  // Like Open, but many streams can share one copy of the options.
   void OpenShared(Socket socket, std::shared_ptr<const StreamOptions> options);
-  // The next call goes to `handler`, even from within OnData.
+  // The next callback goes to `handler`. This may be called from within OnData.
   void SetHandler(StreamHandler* handler);
 
-  // Queues bytes, before Open too. It does nothing unless writable().
+  // Queues bytes for sending. It may be called before Open, and does nothing
+  // unless writable() is true.
   void Write(std::string_view bytes);
   // The same without a copy, for bytes that are long or go to many streams.
   void WriteShared(std::shared_ptr<const std::string> bytes);
   // Queues one frame, unless the codec refuses it.
   absl::Status Write(Codec& codec, std::string_view payload);
 
-  // Stops calls of OnData and OnEnd. The peer is then held back by TCP.
-  // A connection actor's own pauses are kept apart from its user's.
+  // Pausing stops calls of OnData and OnEnd, and TCP's flow control then slows
+  // the peer. A connection actor and its user pause independently, and reading
+  // resumes only when neither has it paused.
   enum Pauser : uint8_t { kUser = 1, kActor = 2 };
   void PauseReading(Pauser who = kUser) { paused_ |= who; }
   void ResumeReading(Pauser who = kUser);
@@ -91,8 +94,9 @@ class Stream final : IoHandler, TimerBase {
   bool delivering() const {
     return is_open() && !closing_ && reader_ == nullptr && WantsInput();
   }
-  // Input that has arrived and that nothing has taken. A handler that has
-  // paused may take some of it in this way, outside any call from the stream.
+  // Input that has been read from the socket but not consumed. A handler that
+  // has paused reading may consume some of it with Skip, but not from within a
+  // callback of the stream.
   std::string_view unread() const;
   void Skip(size_t bytes);
 
@@ -104,28 +108,29 @@ class Stream final : IoHandler, TimerBase {
   void Close();
   // Drops unsent output and resets the connection. OnClosed gets `cause`.
   void Abort(absl::Status cause);
-  // Close, for an owner that cannot wait: the loop keeps the stream meanwhile.
+  // Like Close, for an owner that cannot wait for the stream to finish. The
+  // loop owns the stream until it has closed.
   static void CloseInBackground(std::unique_ptr<Stream> stream);
 
   // Each of these is for `co_await`. Cancelling one loses no data.
 
-  // Gives StatusOr<std::string>: the next frame, or with no codec whatever has
-  // arrived. The end of the input is kOutOfRange. A read goes ahead of the
-  // handler, paused or not, but heeds `pause_when_behind`. One may wait at a
-  // time.
+  // Gives StatusOr<std::string>: the next frame or, without a codec, whatever
+  // has arrived. At the end of the input it gives kOutOfRange. A waiting read
+  // gets input before the handler does, and ignores PauseReading, but it does
+  // obey StreamOptions::pause_when_behind. Only one read may wait at a time.
   internal::StreamRead Read() { return {*this, nullptr}; }
   internal::StreamRead Read(Codec& codec) { return {*this, &codec}; }
   // Ends the read that is waiting, if one is, with this error.
   void CancelRead(const absl::Status& error);
-  // These give a Status: once the handshake is done, once the stream is not
-  // behind, and once it has closed.
+  // Each gives a Status. Opened waits until the handshake is done, CaughtUp
+  // until behind() is false, and Closed until the stream has closed.
   internal::StreamWait Opened() { return {*this, Until::kOpened}; }
   internal::StreamWait CaughtUp() { return {*this, Until::kCaughtUp}; }
   internal::StreamWait Closed() { return {*this, Until::kClosed}; }
 
   // Whether the output has neither been ended nor failed.
   bool writable() const { return output_state_ == kFlowing; }
-  // See StreamOptions::high_water.
+  // Whether too much output is unsent. See StreamOptions::high_water.
   bool behind() const { return behind_; }
   // Whether it has opened, and any handshake is done, and it has not closed.
   bool is_open() const { return phase_ == kOpen; }
@@ -148,10 +153,11 @@ class Stream final : IoHandler, TimerBase {
   class CallbackGuard;
 
   enum Phase : uint8_t { kUnopened, kHandshaking, kOpen, kClosed };
-  // Input is kEnding from when the transport reports its end until the reader
-  // has been told. Output is, until the transport has been shut down.
+  // The input is kEnding from when the transport reports its end until the
+  // handler or the waiting read has been told. The output is kEnding from
+  // ShutdownWrite until the transport has been shut down.
   enum Direction : uint8_t { kFlowing, kEnding, kEnded };
-  // Reasons to advance, beside kReadable and kWritable.
+  // Bits for the argument of Advance, in addition to kReadable and kWritable.
   enum AdvanceReason : uint8_t { kFlush = 8, kResume = 16 };
 
   void OnReadable() override;
@@ -162,8 +168,9 @@ class Stream final : IoHandler, TimerBase {
   void OnAborted(const absl::Status& cause) override { Finish(cause); }
   void OnTimer() override;
 
-  // A step that takes a CallbackGuard returns false if the stream is closed or
-  // gone.
+  // Each method that takes a CallbackGuard returns false if the stream has been
+  // closed or destroyed, and its caller must then return without using the
+  // stream. Handshake also returns false while the handshake is unfinished.
   void Advance(unsigned reasons);
   bool Handshake(const CallbackGuard& guard);
   void FinishOrUpdateInterest();
@@ -212,7 +219,9 @@ class Stream final : IoHandler, TimerBase {
   // The transport may hold output although the queue has none.
   bool write_unfinished_ = false;
   uint8_t paused_ = 0;
-  // A pause costs a system call only if input arrives during it.
+  // Whether the stream has stopped watching for input. That happens only when
+  // input arrives during a pause, so a short pause usually needs no system
+  // call.
   bool read_events_off_ = false;
   bool over_read_budget_ = false;
   bool behind_ = false;
@@ -220,7 +229,7 @@ class Stream final : IoHandler, TimerBase {
   bool closing_ = false;
   int unacknowledged_ = 0;
 
-  // Input that was not taken begins at `unread_offset_`.
+  // Input that nothing has consumed yet. It begins at `unread_offset_`.
   std::string unread_buffer_;
   size_t unread_offset_ = 0;
   TimePoint last_read_;
@@ -232,7 +241,8 @@ class Stream final : IoHandler, TimerBase {
   std::shared_ptr<void> permit_;
 };
 
-// One call from the loop. It outlives a stream that a callback destroys.
+// Lives on the stack during one call from the loop, so that the stream's code
+// can find out whether a callback has closed or destroyed the stream.
 class Stream::CallbackGuard {
  public:
   explicit CallbackGuard(Stream& stream) : stream_(&stream) {

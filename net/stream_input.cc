@@ -10,7 +10,8 @@
 namespace pinwheel {
 namespace {
 
-// Only calls that come straight from the loop read, so they never nest.
+// All the streams of a thread can share one buffer, because they read only in
+// calls that come directly from the loop, and those never nest.
 std::span<char> SharedReadBuffer() {
   using Buffer = std::array<char, size_t{64} << 10>;
   thread_local const auto buffer = std::make_unique<Buffer>();
@@ -48,8 +49,8 @@ void Stream::OnInputWanted() {
   }
 }
 
-// Advance's usual case, in one frame: the processor mispredicts each return
-// that follows a system call.
+// The common case of Advance, inlined into a single stack frame. That is faster
+// because the processor mispredicts each return that follows a system call.
 [[gnu::flatten]] void Stream::OnReadable() {
   if (phase_ != kOpen || write_needs_ == kReadable ||
       read_needs_ == kWritable) {
@@ -70,7 +71,8 @@ bool Stream::Receive(const CallbackGuard& guard, bool socket_ready) {
   if (socket_ready) read_needs_ = 0;
   for (int reads = 0;
        read_needs_ == 0 && input_state_ == kFlowing && wants_more(); ++reads) {
-    // No event may come for the rest, so it follows this iteration's flush.
+    // The socket may never report the remaining input as readable, so reading
+    // continues after this iteration's flush.
     if (reads == EventLoop::kMaxIoCallsPerEvent) {
       over_read_budget_ = true;
       channel_.RequestFlush();
@@ -101,7 +103,8 @@ bool Stream::Receive(const CallbackGuard& guard, bool socket_ready) {
       input_state_ = kEnding;
       break;
   }
-  // The read may have taken the very bytes for which a write is waiting.
+  // If a write is waiting for input, as it can under TLS, this read may have
+  // consumed that input. So try the write again.
   if (write_needs_ == kReadable) {
     write_needs_ = 0;
     channel_.RequestFlush();
@@ -121,7 +124,8 @@ bool Stream::Receive(const CallbackGuard& guard, bool socket_ready) {
                      options_->max_unread, " bytes")));
     return false;
   }
-  // Moving no more than was taken keeps a long backlog linear.
+  // Compact the buffer only when the consumed part is at least as long as the
+  // rest. That keeps the total copying linear in the size of a long backlog.
   if (unread_offset_ >= unread().size())
     unread_buffer_.erase(0, std::exchange(unread_offset_, 0));
   unread_buffer_.append(bytes);
@@ -160,7 +164,8 @@ void Stream::Skip(size_t bytes) {
   if (rest.empty()) {
     DropUnread();
   } else if (rest.size() < unread_buffer_.size() / 4) {
-    // The start of a short frame must not pin the memory of a long one.
+    // Shrink the buffer, so that a few leftover bytes do not keep the memory of
+    // a long frame allocated.
     std::string(rest).swap(unread_buffer_);
     unread_offset_ = 0;
   }
@@ -178,7 +183,8 @@ bool Stream::DeliverEnd(const CallbackGuard& guard) {
     if (rest.empty() && handler_ == nullptr) input_state_ = kEnded;
     reader_->TakeLast(rest);
     if (!guard.stream_usable()) return false;
-    // One that asks again is told again in a later iteration.
+    // If the coroutine has started another read, that read gets the end of the
+    // input in a later iteration, so that it cannot keep this loop spinning.
     if (rest.empty() && reader_ != nullptr) return true;
   }
   if (input_state_ == kEnded || !WantsInput()) return true;

@@ -13,26 +13,29 @@
 namespace pinwheel {
 
 struct StreamOptions {
-  // Null for plain bytes.
+  // Null means that bytes go to the socket unchanged.
   TransportFactory transport = {};
 
-  // A stream is behind from when its unsent output passes the high mark until
-  // that has fallen to the low mark.
+  // A stream is "behind" from when its unsent output exceeds `high_water` bytes
+  // until that has fallen to `low_water`.
   size_t high_water = size_t{256} << 10;
   size_t low_water = size_t{64} << 10;
   // A write that finds this much unsent output aborts the connection.
   size_t max_unsent = size_t{64} << 20;
-  // So does this much input of which the handler takes nothing.
+  // The connection is also aborted if more input arrives while this much is
+  // buffered and unconsumed.
   size_t max_unread = size_t{128} << 20;
-  // Whether no input is delivered while the stream is behind. By default
-  // that holds for accepted connections alone, since two peers that both did so
-  // could wait for each other for ever.
+  // Whether to stop delivering input while the stream is behind. By default
+  // only accepted connections do so, because two peers that both did could wait
+  // for each other for ever.
   std::optional<bool> pause_when_behind = {};
-  // Meanwhile, how much input is still taken off the socket and kept. It serves
-  // clients that send a long pipeline before they read anything.
+  // How much input is still read from the socket and buffered during such a
+  // pause. This is for clients that send a long pipeline of requests before
+  // they read any reply.
   size_t read_ahead = 0;
 
-  // No byte has moved either way.
+  // Each timeout closes the stream with kDeadlineExceeded when its condition
+  // has lasted that long. For this one, no byte has been sent or received.
   Duration idle_timeout = kForever;
   // No byte has arrived, although reading is not paused.
   Duration read_timeout = kForever;

@@ -56,7 +56,7 @@ void Stream::OnOutputQueued() {
   channel_.RequestFlush();
 }
 
-// Advance's usual case, as OnReadable is.
+// The common case of Advance, inlined for the same reason as in OnReadable.
 [[gnu::flatten]] void Stream::OnFlush() {
   if (phase_ != kOpen || write_needs_ != 0 || over_read_budget_) {
     return Advance(kFlush);
@@ -90,7 +90,8 @@ bool Stream::Flush(const CallbackGuard& guard) {
   return guard.stream_usable();
 }
 
-// Returns how many bytes have left the stream's care.
+// Updates the stream's state after a write or a shutdown, and returns how many
+// bytes the transport has accepted.
 size_t Stream::HandleWriteResult(Transport::Result result) {
   if (result.outcome == Transport::kFailed) {
     FailOutput(transport_->error());

@@ -35,7 +35,8 @@ class Transport {
     kEnded,   // Read only: the peer has ended its output in good order.
     kFailed,  // See error().
   };
-  // `bytes` counts whatever the outcome is.
+  // `bytes` is the number of bytes transferred. It can be non-zero with any
+  // outcome.
   struct Result {
     Outcome outcome = kDone;
     size_t bytes = 0;
@@ -50,15 +51,17 @@ class Transport {
   // Called until it is done, before any other method.
   virtual Result Handshake() { return {}; }
 
-  // kDone means that there may be more: the stream calls again, now or in a
-  // later iteration, without waiting for the socket. So kNeedsRead promises
-  // that nothing which could be delivered is left inside the transport. Here,
-  // a read that does not fill the buffer gives kNeedsRead with its bytes.
+  // kDone means that there may be more input: the stream calls again, now or in
+  // a later iteration, without waiting for the socket. So return kNeedsRead
+  // only if the transport has no deliverable input buffered. In this base
+  // class, a read that does not fill the buffer returns its bytes with
+  // kNeedsRead.
   virtual Result Read(std::span<char> buffer);
 
-  // kDone means that the bytes counted have reached the socket. After a wait,
-  // the call is repeated with the bytes that were not counted, which may have
-  // moved, grown or, if all were counted, be none.
+  // kDone means that the bytes counted in the result have reached the socket.
+  // After kNeedsRead or kNeedsWrite, the stream waits and then calls again with
+  // the bytes that were not counted. By then they may be at another address and
+  // be followed by more. If all were counted, `pieces` may be empty.
   virtual Result Write(std::span<const iovec> pieces);
 
   // Ends the output, once all of it has been written. Reading goes on.

@@ -19,11 +19,12 @@ using internal::SocketStatus;
 
 constexpr size_t kBatch = 32;
 constexpr size_t kSlotBytes = 65536;
-// What an IP packet leaves after the headers.
+// The largest payloads that fit in an IP packet after the headers.
 constexpr size_t kLongestOverIpv4 = 65507;
 constexpr size_t kLongestOverIpv6 = 65527;
 
-// No datagram is cut short, and only the pages that are filled take up memory.
+// Each slot is large enough for any datagram, so none is truncated. The memory
+// is not initialised, so only the pages that receive data become resident.
 struct ReceiveBatch {
   std::span<DatagramSlot> Reset() {
     for (size_t i = 0; i < kBatch; ++i) {

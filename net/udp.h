@@ -1,7 +1,7 @@
 // A UDP socket on a loop. It needs no actor; see also udp_actor.h.
 //
-//   void OnDatagram(std::string_view bytes, const SocketAddress& from) override
-//   {
+//   void OnDatagram(std::string_view bytes,
+//                   const SocketAddress& from) override {
 //     socket_.Send(bytes, from).IgnoreError();
 //   }
 //   UdpSocket socket_{loop, *this};
@@ -53,7 +53,8 @@ class UdpSocket final : IoHandler {
  public:
   UdpSocket(EventLoop& loop, DatagramHandler& handler)
       : channel_(loop, *this), handler_(handler) {}
-  // Sends what the system will take of the queue.
+  // Sends as many of the queued datagrams as the kernel accepts without
+  // blocking.
   ~UdpSocket();
 
   // `address` is numeric, "localhost:53", or ":53" for every interface over
@@ -64,7 +65,8 @@ class UdpSocket final : IoHandler {
   // that the system then refuses is logged and counted in send_failures().
   absl::Status Send(std::string_view bytes, const SocketAddress& to);
 
-  // Meanwhile the kernel keeps what fits its buffer, and drops the rest.
+  // While reading is paused, the kernel keeps the datagrams that fit in its
+  // buffer and drops the rest.
   void PauseReading() { paused_ = true; }
   void ResumeReading();
 
@@ -95,11 +97,12 @@ class UdpSocket final : IoHandler {
   Channel channel_;
   DatagramHandler& handler_;
   SocketAddress address_;
-  // Expires with the socket, which tells a caller of the handler to stop.
+  // Code that calls the handler holds a weak_ptr to this, to find out whether
+  // the handler has destroyed the socket.
   std::shared_ptr<void> alive_token_ = std::make_shared<char>();
 
   bool paused_ = false;
-  // The rest of the batch during which reading was paused.
+  // Datagrams that had already been received when the handler paused reading.
   std::deque<HeldDatagram> held_;
 
   std::string unsent_bytes_;

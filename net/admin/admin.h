@@ -5,9 +5,9 @@
 //   absl::StatusOr<std::unique_ptr<AdminServer>> admin =
 //       AdminServer::Start(runtime, {.port = 9100});
 //
-// It has a thread of its own, so it answers while the runtime's loops are
-// stuck, and its requests are in none of their counters. It asks for no
-// password.
+// The server has a thread of its own, so it answers even while the runtime's
+// loops are stuck, and its requests do not appear in their counters. It has no
+// authentication.
 
 #ifndef PINWHEEL_NET_ADMIN_ADMIN_H_
 #define PINWHEEL_NET_ADMIN_ADMIN_H_

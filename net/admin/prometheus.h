@@ -1,4 +1,4 @@
-// The text of /metrics, for serving it some way of your own.
+// The text of /metrics, for programs that serve it without AdminServer.
 //
 //   routes.Get("/metrics", [&](const HttpRequest&) {
 //     return HttpResponse::Text(PrometheusText(runtime));
@@ -13,8 +13,9 @@
 
 namespace pinwheel {
 
-// Any thread. The counters of each loop, and then the process's own metrics. It
-// asks nothing of the loops, so it works while they are stuck.
+// Returns the counters of each loop, followed by the process's own metrics. Any
+// thread may call it. It never waits for a loop, so it works while they are
+// stuck.
 std::string PrometheusText(const Runtime& runtime);
 
 }  // namespace pinwheel

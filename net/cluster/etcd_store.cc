@@ -30,7 +30,8 @@ const absl::Status& StatusIn(const absl::StatusOr<T>& result) {
 
 namespace etcd = internal::etcd;
 
-// A watch can go silent with no error, so none is trusted for longer.
+// A watch can stop delivering changes without reporting an error, so each one
+// is ended after this long and the caller starts another.
 constexpr Duration kWatchLifetime = std::chrono::seconds(60);
 constexpr size_t kMaxReplyBytes = size_t{256} << 20;
 
@@ -114,7 +115,10 @@ class Etcd final : public Store {
             .body = std::move(body)};
   }
 
-  // Moves on from an endpoint that has failed, once for all its calls.
+  // Adds the endpoint to an error's message, and switches to the next endpoint
+  // unless the error is kNotFound or kOutOfRange, which a healthy one gives
+  // too. `failovers` is the value of `failovers_` when the call began, so that
+  // several calls that fail on one endpoint cause only one switch.
   absl::Status FailOverOnError(const absl::Status& status, size_t failovers) {
     if (status.ok()) return status;
     if (failovers == failovers_ && !absl::IsNotFound(status) &&
@@ -138,7 +142,8 @@ class Etcd final : public Store {
     co_return result;
   }
 
-  // Each line is a message, wherever the pieces of the body happen to end.
+  // Each line of the response is one JSON message. A line may be split across
+  // pieces of the body.
   Task<absl::Status> ReadWatchStream(std::string body,
                                      const OnChanges& on_changes) {
     const HttpResponse response = co_await OrReturn(
@@ -162,7 +167,8 @@ class Etcd final : public Store {
   }
 
   const std::vector<std::string> urls_;
-  // How many times an endpoint has been given up.
+  // How many times the store has switched endpoints. It selects the current
+  // one.
   size_t failovers_ = 0;
   ChangeSignal failed_over_;
   HttpClient http_;

@@ -4,7 +4,8 @@
 //       .endpoints = {"https://etcd-1:2379", "https://etcd-2:2379"},
 //       .tls = {.ca_file = "etcd-ca.pem"}});
 //
-// Calls go to one endpoint until one of them fails, and then to the next.
+// All calls go to one endpoint until a call fails, and then to the next
+// endpoint.
 
 #ifndef PINWHEEL_NET_CLUSTER_ETCD_STORE_H_
 #define PINWHEEL_NET_CLUSTER_ETCD_STORE_H_
@@ -26,8 +27,9 @@ struct EtcdOptions {
   TlsClientOptions tls = {};
   // Allows http beyond loopback.
   bool allow_plain_text = false;
-  // For one request. Keep it under a third of the lease, so that a silent
-  // endpoint is given up in time.
+  // The timeout of one request. Keep it under a third of the lease, so that a
+  // node can switch away from an unresponsive endpoint before its lease
+  // expires.
   Duration timeout = std::chrono::seconds(2);
 };
 

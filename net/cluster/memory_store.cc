@@ -27,7 +27,8 @@ absl::Status NoLease() { return absl::NotFoundError("the lease has expired"); }
 
 class MemoryStore::Data {
  public:
-  // Every use goes through here, which is where leases expire.
+  // Calls `use` under the lock, after revoking the leases that have expired.
+  // Leases have no timers, so every call from a client must go through here.
   template <typename F>
   auto With(F use) {
     const std::lock_guard lock(mutex_);

@@ -3,7 +3,8 @@
 //   MemoryStore store;
 //   ClusterOptions options = {.store = store.Client()};
 //
-// Time is that of the calling loop, and chance comes from its seed.
+// It uses the calling loop's clock and random numbers, so it is deterministic
+// in a simulation.
 
 #ifndef PINWHEEL_NET_CLUSTER_MEMORY_STORE_H_
 #define PINWHEEL_NET_CLUSTER_MEMORY_STORE_H_
@@ -16,14 +17,15 @@
 
 namespace pinwheel {
 
-// What goes wrong between one client and the store. It may change at any time.
+// The faults to inject between one client and the store. They may be changed at
+// any time.
 struct StoreFaults {
   // Calls fail and watches end.
   std::atomic<bool> unreachable = false;
   // Each request, reply and change is delayed by up to this long.
   std::atomic<Duration> delay = Duration(std::chrono::milliseconds(1));
-  // The share of commits that report an error, but are applied: at once, or
-  // some time after later calls.
+  // The percentage of commits that report an error but are applied anyway,
+  // after a random delay. Later calls may overtake such a commit.
   std::atomic<int> doubtful_percent = 0;
 };
 

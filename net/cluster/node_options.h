@@ -12,13 +12,14 @@
 
 namespace pinwheel {
 
-// Mutual TLS. Whoever has a certificate from the authority is a node.
+// Mutual TLS. Any peer that has a certificate from this authority is trusted as
+// a node.
 struct NodeTls {
   std::string ca_file = {};
-  // It serves for both ends of a link.
+  // The node presents this both when it accepts a link and when it dials one.
   TlsIdentity identity = {};
-  // A name that all the nodes' certificates hold. Without one, each must hold
-  // the host of its node's address.
+  // A name that every node's certificate contains. If it is empty, each
+  // certificate must contain the host of its node's address.
   std::string server_name = {};
 };
 
@@ -29,9 +30,10 @@ struct NodeOptions {
   std::string listen = "127.0.0.1:0";
   // The address at which other nodes reach this one, if that is not `listen`.
   std::string advertise = {};
-  // Without it, a node listens and connects on loopback alone.
+  // Without TLS, a node listens and connects only on loopback.
   std::optional<NodeTls> tls = {};
-  // Lifts that rule: anyone who can reach the port can then use the actors.
+  // Allows other addresses without TLS. Anyone who can reach the port can then
+  // use the actors.
   bool allow_plain_text = false;
   // A link is given up when its peer has been silent for this long.
   Duration silence_timeout = std::chrono::seconds(10);

@@ -1,6 +1,6 @@
-// What a cluster needs of its coordinator: leases, a watch, and conditional
-// writes in one total order. EtcdStore is the real one, and MemoryStore stands
-// in for it in tests.
+// What a cluster needs from its coordination service: leases, a watch, and
+// conditional writes in one total order. EtcdStore is for production, and
+// MemoryStore is for tests.
 //
 //   StoreOperation claim = {.verb = StoreOperation::kPut, .key = "owner"};
 //   auto outcomes = co_await store.Commit({claim});
@@ -35,7 +35,8 @@ struct StoreEntry {
   LeaseId lease = 0;
 };
 
-// Holds while `key` exists and was created at the revision `token`.
+// A condition on a write. It holds while `key` exists and was created at the
+// revision `token`.
 struct Fence {
   std::string key;
   Revision token = 0;
@@ -64,9 +65,9 @@ struct StoreOutcome {
   StoreEntry entry;
 };
 
-// A store belongs to one loop, and outlives its tasks. Every call is
-// linearizable, and ends in bounded time. After an error the outcome is
-// unknown, and a write may yet take effect.
+// A store belongs to one loop, and must outlive the tasks that it returns.
+// Every call is linearizable, and ends in bounded time. After an error the
+// outcome is unknown, and a write may still take effect later.
 class Store {
  public:
   // What one Commit may hold: operations, and bytes of keys and values.
@@ -88,8 +89,8 @@ class Store {
   virtual Task<absl::Status> Renew(LeaseId lease) = 0;
   virtual Task<absl::Status> Revoke(LeaseId lease) = 0;
 
-  // One transaction, in which each operation has a condition and an outcome of
-  // its own. No key may be the subject of two.
+  // Runs one transaction, in which each operation has its own condition and
+  // outcome. No two operations may have the same `key`.
   virtual Task<absl::StatusOr<std::vector<StoreOutcome>>> Commit(
       std::vector<StoreOperation> operations) = 0;
 

@@ -15,7 +15,8 @@ class BodyStream::Shared {
     if (owner_loop_ != nullptr) handle_ = owner_loop_->handle();
   }
 
-  // If the home loop has closed, what the source holds cannot safely be freed.
+  // Deletes `shared` on the loop that made it. If that loop has closed, it is
+  // leaked, because what the source holds cannot safely be freed elsewhere.
   static void Destroy(Shared* shared) {
     if (shared->on_owner_loop()) {
       delete shared;
@@ -36,8 +37,9 @@ class BodyStream::Shared {
   }
 
  private:
-  // A piece that another loop has asked for, which only that loop touches. It
-  // is kept if the wait for it is cancelled.
+  // A request for one piece, made from a loop other than the owner's. Only the
+  // requesting loop touches its fields. It is kept if the wait for it is
+  // cancelled, so that the next call gets the piece.
   struct PieceRequest {
     static bool Send(const std::shared_ptr<Shared>& shared) {
       shared->request_ = std::make_shared<PieceRequest>();
@@ -80,7 +82,9 @@ class BodyStream::Shared {
   const std::thread::id thread_ = std::this_thread::get_id();
   LoopHandle handle_;
   std::shared_ptr<PieceRequest> request_;
-  TaskGroup reads_;  // Last, so that it is cancelled first.
+  // This is last so that its tasks are cancelled before the other members are
+  // destroyed.
+  TaskGroup reads_;
 };
 
 BodyStream::BodyStream(Source source)

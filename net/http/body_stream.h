@@ -1,5 +1,5 @@
-// A body that comes in pieces. Each is asked for when there is room for it, so
-// the slower side sets the pace.
+// A body that comes in pieces. The source is asked for a piece only when the
+// consumer is ready for one, so the slower side sets the pace.
 //
 //   while (auto piece = co_await OrReturn(co_await stream.Next())) Use(*piece);
 //
@@ -24,13 +24,13 @@ namespace pinwheel {
 // A piece of a body, or std::nullopt at its end.
 using BodyPiece = absl::StatusOr<std::optional<std::string>>;
 
-// It can be sent to any loop. Its source is called and destroyed on the loop
-// that made it, and may outlive the actor that did.
+// A BodyStream can be sent to any loop. Its source is always called and
+// destroyed on the loop that made it, and may outlive the actor that made it.
 class BodyStream {
  public:
   using Source = absl::AnyInvocable<Task<BodyPiece>()>;
 
-  // No pieces.
+  // An empty stream.
   BodyStream() = default;
   // Copies share the source, and the last one destroys it.
   explicit BodyStream(Source source);

@@ -21,7 +21,8 @@ class ConnectionPool {
 
   const HttpClientOptions& options() const { return options_; }
 
-  // The most recently used, which is the least likely to have been closed.
+  // Returns the most recently used connection, which the server is least likely
+  // to have closed, or null if there is none.
   Connection Take(const std::string& origin) {
     while (origins_.contains(origin)) {
       Connection connection = origins_[origin].back().RemoveFromPool();
@@ -44,7 +45,8 @@ class ConnectionPool {
   class IdleConnection;
   using Origins = std::map<std::string, std::list<IdleConnection>>;
 
-  // Whatever happens to an idle connection is the end of it.
+  // Any event on an idle connection closes it: input, the end of the input, an
+  // error or the idle timeout.
   class IdleConnection final : StreamHandler, TimerBase {
    public:
     IdleConnection(ConnectionPool& pool, Origins::iterator origin,

@@ -37,11 +37,12 @@ struct HttpClientOptions {
   // The URL's scheme decides `dial.stream.transport`. The resolver is
   // DnsResolver() unless one is set.
   DialOptions dial = {};
-  // From the start of a request until its result. While a request's body is
-  // being streamed it is, instead, how long the server may take none of it.
+  // The limit from the start of a request until its result. Time spent
+  // streaming a request's body does not count. During that time, this is
+  // instead how long the server may go without accepting any of the body.
   Duration timeout = std::chrono::seconds(30);
   size_t max_head_bytes = size_t{64} << 10;
-  // Open has no such limit.
+  // Applies to Fetch, Get and Post, but not to Open.
   size_t max_body_bytes = size_t{64} << 20;
   // How many unused connections to keep for each server, and for how long.
   size_t max_idle_connections = 64;
@@ -62,9 +63,9 @@ class HttpClient {
   // other failure the server may or may not have acted on the request.
   Task<absl::StatusOr<HttpResponse>> Fetch(
       HttpRequest request, std::optional<Duration> timeout = {}) const;
-  // The same, but gives the response when its head has arrived, with the body
-  // in `stream`. No timeout applies to that. Dropping it before its end closes
-  // the connection.
+  // Like Fetch, but gives the response as soon as its head has arrived, with
+  // the body in `stream`. No timeout applies to reading the body. Dropping the
+  // stream before its end closes the connection.
   Task<absl::StatusOr<HttpResponse>> Open(
       HttpRequest request, std::optional<Duration> timeout = {}) const;
 

@@ -47,8 +47,9 @@ class HttpHeaders {
   HttpHeaders() = default;
   HttpHeaders(std::initializer_list<Field> fields);
 
-  // A name that is no token, or a value with a line break or another control
-  // character, is not added. It sets status(), and the message is never sent.
+  // The field is not added if its name is not an HTTP token, or if its value
+  // has a line break or another control character. That sets status(), and a
+  // message with such headers is never sent.
   void Add(std::string_view name, std::string_view value);
   // Replaces every field of that name.
   void Set(std::string_view name, std::string_view value);
@@ -70,20 +71,22 @@ class HttpHeaders {
   // "Name: value\r\n" for each field.
   internal::http::PooledString text_;
   absl::Status status_;
-  // False if no field is one that a sender has to look at.
+  // False only if there is certainly no Date field and no framing field (see
+  // HeaderText::IsFraming). `text_` can then be sent without being examined.
   bool may_have_special_fields_ = false;
 };
 
 namespace internal::http {
 
-// The way in for text that is known to be well formed, and the way out.
+// Gives the library direct access to the text of an HttpHeaders. Text that is
+// assigned here is not validated, so it must be known to be well formed.
 class HeaderText {
  public:
   static void Assign(HttpHeaders& headers, std::string_view text) {
     headers.text_ = text;
     headers.may_have_special_fields_ = true;
   }
-  // For fields of which none concerns the connection or the body's length.
+  // Like Assign, for text that has no Date field and no framing field.
   static void AssignPlain(HttpHeaders& headers, std::string_view text) {
     headers.text_ = text;
   }
@@ -93,7 +96,8 @@ class HeaderText {
   static bool MayHaveSpecialFields(const HttpHeaders& headers) {
     return headers.may_have_special_fields_;
   }
-  // Whether it is for the sender, and not the user, to write this field.
+  // Whether this is a field that the library writes itself, instead of copying
+  // the user's: Content-Length, Transfer-Encoding or Connection.
   static bool IsFraming(std::string_view name);
 };
 

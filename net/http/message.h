@@ -24,7 +24,8 @@
 
 namespace pinwheel {
 
-// Speaks another protocol on a server's connection, on that connection's loop.
+// Takes over a server's connection to run another protocol on it. It is called
+// on that connection's loop.
 using HttpUpgrade = absl::AnyInvocable<Task<>(std::unique_ptr<Stream>)>;
 
 struct HttpResponse {
@@ -50,14 +51,15 @@ struct HttpPeer {
 };
 
 struct HttpRequest {
-  // It is an actor's message as it stands.
+  // This lets an HttpRequest be sent to an actor as a request, with no wrapper.
   using Reply = HttpResponse;
 
   // `url` up to any "?", still percent-encoded.
   std::string_view path() const;
   // The first value of that name in the query, decoded.
   std::optional<std::string> Query(std::string_view name) const;
-  // What stood for {name} in the route's pattern, decoded, or else nothing.
+  // The decoded part of the path that matched {name} in the route's pattern, or
+  // an empty string if the pattern has no such name.
   std::string Param(std::string_view name) const;
 
   std::string method = "GET";
@@ -73,7 +75,8 @@ struct HttpRequest {
   std::shared_ptr<const HttpPeer> peer = {};
 };
 
-// `text` as one segment of a path, or as a name or a value in a query.
+// Percent-encodes `text` for use as one segment of a path, or as a name or a
+// value in a query.
 std::string UrlEncode(std::string_view text);
 
 }  // namespace pinwheel

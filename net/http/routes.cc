@@ -24,7 +24,7 @@ std::string_view TakeSegment(std::string_view& path) {
 
 }  // namespace
 
-// The routes whose patterns begin alike.
+// A node in the tree of routes, which has one level for each segment of a path.
 struct HttpRoutes::Node {
   using Params = decltype(HttpRequest::params);
 
@@ -35,7 +35,8 @@ struct HttpRoutes::Node {
     return nullptr;
   }
 
-  // Makes a node one that no copy of the routes shares.
+  // Copies of HttpRoutes share their nodes. This creates `node` if it is null,
+  // or copies it if it is shared, so that the caller can modify it.
   static Node* Unshare(std::shared_ptr<Node>& node) {
     if (node.use_count() != 1) {
       node = std::make_shared<Node>(node == nullptr ? Node() : *node);
@@ -43,8 +44,9 @@ struct HttpRoutes::Node {
     return node.get();
   }
 
-  // Offers each node that matches `path`, the most literal first, until one is
-  // accepted. `params` then holds the values that led to it.
+  // Calls `accept` with each node that matches `path`, until it returns true.
+  // Literal segments are tried first, then {name}, then {name...}. On success,
+  // `params` holds the values that the accepted node's pattern matched.
   bool Match(std::string_view path, Params& params,
              absl::FunctionRef<bool(const Node&)> accept) const {
     if (path.empty()) return accept(*this);

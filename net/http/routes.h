@@ -6,8 +6,8 @@
 //   });
 //   routes.Post("/orders", orders);  // A Ref whose protocol has HttpRequest.
 //
-// In a pattern, {name} stands for one segment of the path and a last {name...}
-// for all the rest. A literal segment goes before either.
+// In a pattern, {name} matches one segment of the path, and a final {name...}
+// matches all the rest. A literal segment takes precedence over both.
 
 #ifndef PINWHEEL_NET_HTTP_ROUTES_H_
 #define PINWHEEL_NET_HTTP_ROUTES_H_
@@ -78,10 +78,10 @@ class HttpRoutes {
  public:
   HttpRoutes();
 
-  // `handler` is a Ref, or else takes an HttpRequest and returns an
-  // HttpResponse, a StatusOr of one, or a Task of either. It runs on the loop
-  // of each connection, so on many threads at once. The method "*" stands for
-  // every other one.
+  // `handler` is either a Ref, or a callable that takes an HttpRequest and
+  // returns an HttpResponse, a StatusOr of one, or a Task of either. It runs on
+  // the loop of each connection, and so on many threads at once. The method "*"
+  // matches any method that has no route of its own for the pattern.
   template <typename Handler>
   void Add(std::string_view method, std::string_view pattern, Handler handler,
            RouteOptions options = {}) {
@@ -99,10 +99,12 @@ class HttpRoutes {
     Add("POST", pattern, std::move(handler), options);
   }
 
-  // The first bad or repeated route. A server does not start with one.
+  // The error for the first invalid or duplicate route. A server refuses to
+  // start unless this is OK.
   const absl::Status& status() const { return status_; }
 
-  // For a server. The route of a request, whose `params` it sets, or null.
+  // Used by the server. Returns the request's route and sets its `params`, or
+  // returns null if no route matches.
   const internal::http::Route* Find(HttpRequest& request) const;
   // The 404 or 405 for a request that has no route.
   HttpResponse Refuse(const HttpRequest& request) const;

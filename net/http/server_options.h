@@ -15,14 +15,17 @@ struct HttpServerOptions {
   // For HTTPS, set `listen.stream.transport` to a TlsContext.
   ListenOptions listen = {};
 
-  // The request line and the headers together. Beyond it: 414 or 431.
+  // The limit for the request line and the headers together. A request that
+  // exceeds it gets status 414 or 431.
   size_t max_head_bytes = size_t{64} << 10;
-  // Beyond it: 413.
+  // A request with a larger body gets status 413.
   size_t max_body_bytes = size_t{16} << 20;
 
-  // From a request's first byte to the end of its headers. Beyond it: 408.
+  // The limit from a request's first byte to the end of its headers. A slower
+  // request gets status 408.
   Duration head_timeout = std::chrono::seconds(30);
-  // For each 16 KiB of a body, or each piece of a streamed one. Beyond it: 408.
+  // The limit for each 16 KiB of a body, or for each piece of a streamed body.
+  // A slower request gets status 408.
   Duration body_timeout = std::chrono::seconds(30);
   // The connection is closed when it has had no request for this long.
   Duration idle_timeout = std::chrono::seconds(75);

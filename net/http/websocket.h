@@ -66,8 +66,9 @@ struct WebSocketOptions {
   Duration close_timeout = std::chrono::seconds(5);
   // Subprotocols, the preferred first.
   std::vector<std::string> protocols = {};
-  // A server accepts pages from its own host, clients that are not pages, and
-  // these origins: "https://example.org", or "*" for all.
+  // A server always accepts requests from pages on its own host, and requests
+  // with no Origin header, which do not come from a browser. This lists further
+  // origins to accept, such as "https://example.org", or "*" for all.
   std::vector<std::string> allowed_origins = {};
 };
 
@@ -97,7 +98,8 @@ class WebSocket {
   absl::Status Send(std::string_view text);
   absl::Status Send(const WebSocketMessage& message);
   absl::Status Send(const SharedWebSocketMessage& message);
-  // Waits until the peer is not behind, as Stream::CaughtUp does.
+  // Waits until enough of the queued output has been sent. See
+  // Stream::CaughtUp.
   Task<absl::Status> CaughtUp();
 
   // Begins the closing handshake, after which messages that arrive are dropped.
@@ -106,7 +108,8 @@ class WebSocket {
 
   // The subprotocol that was agreed, or nothing.
   const std::string& protocol() const;
-  // What the peer closed with: 1005 for no code, and 1006 if it has not.
+  // The code in the peer's close frame. It is 1005 if that frame had no code,
+  // and 1006 if no close frame has arrived.
   int close_code() const;
   const std::string& close_reason() const;
 
@@ -114,8 +117,8 @@ class WebSocket {
   std::shared_ptr<internal::http::WebSocketLink> link_;
 };
 
-// Runs on the connection's loop. The socket is closed when it ends, and it is
-// cancelled when the server stops.
+// A session runs on the connection's loop. The socket is closed when the
+// session ends, and the session is cancelled when the server stops.
 using WebSocketSession = absl::AnyInvocable<Task<>(WebSocket&)>;
 
 // The response that begins `session`, or else the 400, 403 or 426 that refuses

@@ -34,7 +34,8 @@ bool AgreesToUpgrade(const HttpHeaders& headers) {
          headers.Lists("Connection", "upgrade");
 }
 
-// A browser sends cookies whichever site's page opens the socket.
+// A browser sends the user's cookies no matter which site's page opens the
+// socket, so the server has to check the page's origin itself.
 bool IsOriginAllowed(const HttpRequest& request,
                      const WebSocketOptions& options) {
   const std::optional<std::string_view> origin = request.headers.Get("Origin");
@@ -53,7 +54,7 @@ bool IsOriginAllowed(const HttpRequest& request,
       });
 }
 
-// Unlike most of HTTP's lists, this one minds letter case.
+// Unlike most lists in HTTP, this one is case-sensitive.
 bool OffersProtocol(const HttpHeaders& headers, std::string_view protocol) {
   for (auto [name, list] : headers) {
     if (!SameIgnoringCase(name, "Sec-WebSocket-Protocol")) continue;

@@ -1,5 +1,5 @@
-// Awaits a callback that comes once, straight from the loop. It must outlive
-// whatever holds the callback.
+// Lets a coroutine await a callback. The callback must be called once, directly
+// from the loop, and the awaiter must outlive whatever holds the callback.
 
 #ifndef PINWHEEL_NET_INTERNAL_CALLBACK_AWAITER_H_
 #define PINWHEEL_NET_INTERNAL_CALLBACK_AWAITER_H_

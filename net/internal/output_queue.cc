@@ -9,12 +9,14 @@
 namespace pinwheel::internal {
 namespace {
 
-// A short message to each of many connections should not cost a page each.
+// A short write starts with a chunk of this size, so that sending a short
+// message to many connections does not take a full buffer for each.
 constexpr size_t kSmallChunkBytes = 504;
 
 }  // namespace
 
-// The bytes follow the header, or else belong to `shared`.
+// The bytes are stored directly after this struct, unless `shared` is set, in
+// which case `data` points into that string.
 struct OutputQueue::Chunk {
   Chunk* next = nullptr;
   char* data = nullptr;
@@ -51,7 +53,8 @@ void OutputQueue::Append(std::string_view bytes) {
 void OutputQueue::Append(std::shared_ptr<const std::string> bytes) {
   if (bytes->size() <= kSmallChunkBytes) return Append(*bytes);
   AddChunk(sizeof(Chunk));
-  tail_->data = const_cast<char*>(bytes->data());  // As iovec wants it.
+  // iovec needs a mutable pointer, but the bytes are never modified.
+  tail_->data = const_cast<char*>(bytes->data());
   tail_->size = bytes->size();
   size_ += bytes->size();
   tail_->shared = std::move(bytes);

@@ -25,10 +25,12 @@ class OutputQueue {
   bool empty() const { return size_ == 0; }
 
   void Append(std::string_view bytes);
-  // Keeps a reference in place of a copy.
+  // Keeps a reference to the bytes instead of copying them, unless they are
+  // short.
   void Append(std::shared_ptr<const std::string> bytes);
 
-  // Describes the front of the queue, and returns the part of `pieces` used.
+  // Fills `pieces` with the first chunks of the queue, and returns the part of
+  // `pieces` that it filled.
   std::span<const iovec> Peek(std::span<iovec> pieces) const;
   void Consume(size_t bytes);
   void Clear() { Consume(size_); }

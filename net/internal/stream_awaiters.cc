@@ -55,7 +55,8 @@ void StreamRead::Cancel(absl::Status error) {
   waiter_.ResumeLater();
 }
 
-// Sets the result if the stream can give no more input.
+// If the stream can give no more input, stores the reason as the result and
+// returns true.
 bool StreamRead::CheckNoMoreInput() {
   if (stream_.closed() && !stream_.error_.ok()) {
     result_ = stream_.error_;

@@ -20,8 +20,8 @@ class Stream;
 
 namespace internal {
 
-// It takes input only in the step in which it resumes its coroutine, so no
-// cancellation can fall in between.
+// Awaits one frame. Input is removed from the stream only immediately before
+// the coroutine resumes, so a cancelled read never loses data.
 class [[nodiscard]] StreamRead {
  public:
   StreamRead(Stream& stream, Codec* codec) : stream_(stream), codec_(codec) {}
@@ -33,9 +33,12 @@ class [[nodiscard]] StreamRead {
   void await_suspend(std::coroutine_handle<> handle);
   absl::StatusOr<std::string> await_resume() { return std::move(result_); }
 
-  // Takes a frame off `bytes` and resumes, or returns false for want of more.
+  // If `bytes` begins with a complete frame, removes it and resumes the
+  // coroutine with it. A decoding error also resumes the coroutine. Returns
+  // false if more input is needed.
   bool Take(std::string_view& bytes);
-  // Resumes with what is left at the end of the input.
+  // Called at the end of the input. Resumes the coroutine with the remaining
+  // bytes as a last frame, or with kOutOfRange if there are none.
   void TakeLast(std::string_view rest);
   void WakeIfNoMoreInput();
   void Cancel(absl::Status error);

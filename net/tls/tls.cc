@@ -20,7 +20,8 @@ using internal::Owned;
 using internal::SslContextPointer;
 using internal::SslPointer;
 
-// What one reading of the files gave. It does not change afterwards.
+// The result of loading the certificate files once. It never changes: a reload
+// makes a new one.
 struct Settings {
   // A server has one for each identity.
   std::vector<SslContextPointer> contexts;
@@ -51,7 +52,8 @@ SSL_CTX* AddContext(Settings& settings) {
   SSL_CTX* context = SSL_CTX_new(TLS_method());
   if (context == nullptr) throw std::bad_alloc();
   settings.contexts.emplace_back(context);
-  // The system's configuration may ask for more.
+  // Raise the minimum to TLS 1.2, unless the system's configuration has already
+  // set it higher.
   if (SSL_CTX_get_min_proto_version(context) < TLS1_2_VERSION) {
     SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   }
@@ -60,7 +62,8 @@ SSL_CTX* AddContext(Settings& settings) {
   SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
   // Sessions resume by ticket, which needs no memory and no lock.
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-  // OpenSSL's own callback would ask at the terminal.
+  // Refuse a key that has a password. OpenSSL's default callback would prompt
+  // for it at the terminal.
   SSL_CTX_set_default_passwd_cb(context,
                                 [](char*, int, int, void*) { return -1; });
   return context;
@@ -129,7 +132,8 @@ absl::Status Load(const TlsServerOptions& options, Settings& settings) {
     status.Update(LoadAuthorities(context, options.client_ca_file));
     SSL_CTX_set_verify(
         context, SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
-    // Without one, a verified client that resumes its session gets an error.
+    // Without a session ID context, OpenSSL fails the handshake of a verified
+    // client that resumes its session.
     static constexpr unsigned char kSessionContext[] = "pinwheel";
     SSL_CTX_set_session_id_context(context, kSessionContext,
                                    sizeof(kSessionContext));
@@ -153,12 +157,14 @@ absl::Status Load(const TlsClientOptions& options, Settings& settings) {
 absl::Status ExpectServer(SSL* ssl, std::string name) {
   if (name.ends_with('.')) name.pop_back();
   X509_VERIFY_PARAM* check = SSL_get0_param(ssl);
-  // An address is verified, but SNI does not allow one.
+  // An IP address is checked against the certificate but not sent, because SNI
+  // allows only host names.
   if (X509_VERIFY_PARAM_set1_ip_asc(check, name.c_str()) == 1) {
     return absl::OkStatus();
   }
   SSL_set_hostflags(ssl, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-  // To OpenSSL, no name means any, and a leading dot means any subdomain.
+  // OpenSSL would accept any certificate for an empty name, and any subdomain
+  // for a name with a leading dot, so both are refused.
   if (name.empty() || name.starts_with('.') ||
       X509_VERIFY_PARAM_set1_host(check, name.data(), name.size()) != 1 ||
       SSL_set_tlsext_host_name(ssl, name.c_str()) != 1) {

@@ -35,8 +35,8 @@ struct TlsIdentity {
 };
 
 struct TlsServerOptions {
-  // A client gets the first that is valid for the name it asks for (SNI), or
-  // else the first of all.
+  // The server presents the first identity that is valid for the name that the
+  // client asks for (SNI). If none is, it presents the first in the list.
   std::vector<TlsIdentity> identities = {};
   // If set, each client must show a certificate from one of these authorities.
   std::string client_ca_file = {};
@@ -48,7 +48,7 @@ struct TlsServerOptions {
 struct TlsClientOptions {
   // The authorities to trust, in place of the system's.
   std::string ca_file = {};
-  // Shown to a server that asks.
+  // The client certificate, for a server that asks for one.
   std::optional<TlsIdentity> identity = {};
   // The name to ask for and to verify, in place of the host that was dialled.
   std::string server_name = {};
@@ -81,9 +81,10 @@ class TlsContext {
   std::shared_ptr<Shared> shared_;
 };
 
-// What a handshake has settled.
+// What a TLS handshake has negotiated.
 struct TlsSession {
-  // Nothing for a stream that is plain, or has not finished its handshake.
+  // Returns std::nullopt if the stream does not use TLS or has not finished its
+  // handshake.
   static std::optional<TlsSession> Of(const Stream& stream);
 
   std::string version;      // "TLSv1.3".

@@ -14,10 +14,11 @@ double Seconds(Duration time) {
   return std::chrono::duration<double>(time).count();
 }
 
-// Text, because JavaScript's numbers have too few bits.
+// An id is sent as a string, because a JavaScript number cannot hold 64 bits.
 Json Id(AnyRef ref) { return ref ? Json(absl::StrCat(ref.id())) : Json(); }
 
-// A name may hold any bytes.
+// A name may contain any bytes, so invalid UTF-8 is replaced instead of causing
+// an exception.
 std::string Dump(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -16,7 +16,7 @@ namespace {
 
 using Entries = std::map<std::string, StoreEntry>;
 
-// Keys of any other form are left for later versions.
+// Keys of an unknown form are ignored, so that later versions can add new ones.
 ClusterView BuildView(const Entries& entries, size_t prefix, uint32_t shards,
                       Revision revision) {
   ClusterView view{.revision = revision};
@@ -74,7 +74,8 @@ StoreOperation Withdrawal(std::string key, Revision since) {
       .verb = StoreOperation::kErase, .key = std::move(key), .expected = since};
 }
 
-// Of two leases with one address, the older is a process that has gone.
+// Two hosts with the same address have the same score. The newer claim wins,
+// because the older one belongs to a process that has exited.
 LeaseId ClusterView::Kind::PreferredOwner(uint32_t shard) const {
   const auto best =
       std::ranges::max_element(hosts, {}, [shard](const Claimant& host) {

@@ -22,7 +22,8 @@ class KeyLayout {
       : root_("/pinwheel/" + cluster + "/") {}
 
   std::string ShardCount() const { return root_ + "shards"; }
-  // The prefix of every key that lives by a lease.
+  // The prefix of every key that is attached to a lease, and so is erased when
+  // that lease ends.
   std::string Live() const { return root_ + "live/"; }
   std::string Node(LeaseId lease) const;
   std::string Host(const std::string& kind, LeaseId lease) const;
@@ -34,27 +35,33 @@ class KeyLayout {
   std::string root_;
 };
 
-// A node, under one lease.
+// A node that has written a key to claim membership, the hosting of a kind, or
+// the ownership of a shard. A node that rejoins under a new lease is a
+// different claimant.
 struct Claimant {
   LeaseId lease = 0;
-  // When the claim was made. For an owner, that is the fencing token.
+  // The revision at which the claim was made. For a shard's owner, this is the
+  // fencing token.
   Revision since = 0;
   std::string address;
 };
 
-// When the holder of `lease` made its claim, or zero if it has made none.
+// Returns the revision at which the holder of `lease` made its claim, or zero
+// if it is not among `claimants`.
 Revision ClaimOf(const std::vector<Claimant>& claimants, LeaseId lease);
 
 // The writes that make a claim, and that withdraw the one made at `since`.
 StoreOperation Claim(std::string key, const Claimant& self);
 StoreOperation Withdrawal(std::string key, Revision since);
 
-// A value: each router gets it whole.
+// A snapshot of the cluster. Each change produces a complete new one, which the
+// routers share.
 struct ClusterView {
   struct Kind {
-    // The node that should own a shard, or zero if there is no host.
+    // Returns the lease of the node that should own the shard, or zero if no
+    // node hosts this kind.
     LeaseId PreferredOwner(uint32_t shard) const;
-    // It has no lease if the shard has no owner.
+    // Returns the shard's current owner. Its `lease` is zero if there is none.
     const Claimant& Owner(uint32_t shard) const;
 
     std::vector<Claimant> hosts;
@@ -65,19 +72,21 @@ struct ClusterView {
   // The nodes' addresses, sorted.
   std::vector<std::string> Members() const;
 
-  // OK unless there is trouble.
+  // OK if `trouble` is empty, and otherwise kUnavailable with that text.
   absl::Status status() const {
     return trouble.empty() ? absl::OkStatus() : absl::UnavailableError(trouble);
   }
 
-  // Why the node has no place in the cluster just now.
+  // Why this node is not a member of the cluster at present. It is empty while
+  // the node is one.
   std::string trouble;
   Revision revision = 0;
   std::vector<Claimant> nodes;
   std::map<std::string, Kind, std::less<>> kinds;
 };
 
-// Keeps a ClusterView up to date, until cancelled.
+// Lists and then watches the store, and calls `on_change` with a new view after
+// each change. It retries after errors, and runs until it is cancelled.
 Task<> FollowView(Store& store, KeyLayout keys, uint32_t shards,
                   std::function<void(ClusterView)> on_change);
 

@@ -41,7 +41,8 @@ std::string Get(const std::string& key) {
   return absl::StrCat(R"({"request_range":{)", KeyField(key), "}}");
 }
 
-// A write is a nested transaction, so that its refusal costs no other write.
+// Each write is a nested transaction, so that if its condition fails, the other
+// writes of the batch still apply.
 std::string Request(const StoreOperation& operation) {
   if (operation.verb == StoreOperation::kGet) return Get(operation.key);
   const std::string key = KeyField(operation.key);
@@ -66,7 +67,8 @@ std::string Request(const StoreOperation& operation) {
                       "]}}");
 }
 
-// The readers below throw at anything unexpected.
+// The functions below throw if a reply has an unexpected form, and Parse turns
+// that into a status.
 
 std::string Text(const Json& object, const char* name) {
   return object.value(name, std::string());
@@ -116,7 +118,8 @@ StoreOutcome OutcomeOf(const StoreOperation& operation, const Json& response,
           .entry = Found(reads.at(0))};
 }
 
-// A stream nests its error, and releases before 3.6 call its code grpc_code.
+// In a streamed reply the error is a nested object, and etcd releases before
+// 3.6 name its code "grpc_code".
 absl::Status ErrorOf(const Json& reply) {
   const bool nested = reply.contains("error") && reply.at("error").is_object();
   const Json& error = nested ? reply.at("error") : reply;
@@ -135,7 +138,8 @@ std::invoke_result_t<Read, const Json&> Parse(std::string_view text,
     const Json& result = reply.contains("result") ? reply.at("result") : reply;
     if (result.at("header").is_object()) return read(result);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
-    // The reply itself says more than the exception does.
+    // The error below quotes the reply, which is more useful than the
+    // exception's text.
   }
   return absl::UnavailableError(
       absl::StrCat("the reply is not one of etcd's: ", Quoted(text)));

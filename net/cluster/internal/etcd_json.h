@@ -13,7 +13,7 @@
 namespace pinwheel::internal::etcd {
 
 std::string GrantRequest(Duration ttl);
-// To renew or to revoke.
+// The body of a request to renew or to revoke a lease.
 std::string LeaseRequest(LeaseId lease);
 std::string CommitRequest(const std::vector<StoreOperation>& operations);
 std::string ListRequest(const std::string& prefix);

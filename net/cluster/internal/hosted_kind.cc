@@ -35,7 +35,8 @@ void HostedKind::Plan(const ClusterView& view, const Claimant& self,
     if (view.revision >= shard.token && owner.since != shard.token) {
       Release(shard);
     }
-    // A token may be known from a message before it is from the view.
+    // A message can bring a token before the view shows it. So an unwanted
+    // shard is handed over only once the view has reached its token's revision.
     const bool wanted = !leaving_ && kind.PreferredOwner(number) == self.lease;
     if (leaving_ || shard.phase == kDraining ||
         (!wanted && view.revision >= shard.token)) {
@@ -50,8 +51,9 @@ void HostedKind::Plan(const ClusterView& view, const Claimant& self,
   }
 }
 
-// The sender has read in the store that this lease won the token, which is as
-// good as reading it here.
+// The sender has read in the store that this node's lease owns the shard under
+// `token`. So the token is accepted even if this node's view does not show it
+// yet.
 AnyRef HostedKind::Admit(const std::string& key, Revision token) {
   const uint32_t number = ShardOf(key, shards_.size());
   Shard& shard = shards_[number];
@@ -96,7 +98,8 @@ void HostedKind::Release(Shard& shard) {
 void HostedKind::Abandon() {
   for (Shard& shard : shards_) {
     Release(shard);
-    // A store that has been restored from a backup counts from further back.
+    // Forget the token, because a store that has been restored from a backup
+    // may issue lower ones.
     shard.token = 0;
   }
 }

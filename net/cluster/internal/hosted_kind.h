@@ -1,8 +1,9 @@
 // The shards of one kind of keyed actor, as one node that hosts it sees them.
 //
-// Under each token a shard goes one way: serving, draining, released. So once a
-// message for a token has been refused, all later ones are, and senders can
-// keep their order by sending the refused ones again.
+// Under one fencing token, a shard's phase only moves forward: serving,
+// draining, released. So once a message with that token has been refused, all
+// later ones are refused too, and a sender can keep its messages in order by
+// sending the refused ones again.
 
 #ifndef PINWHEEL_NET_CLUSTER_INTERNAL_HOSTED_KIND_H_
 #define PINWHEEL_NET_CLUSTER_INTERNAL_HOSTED_KIND_H_
@@ -20,22 +21,25 @@ namespace pinwheel::internal::inline cluster {
 
 class HostedKind {
  public:
-  // Starts the parent of a shard's actors.
+  // Spawns the parent of a shard's actors, and returns its ref.
   using Launch = std::function<AnyRef(Fence)>;
 
   HostedKind(std::string name, KeyLayout keys, const ClusterOptions& options,
              Launch launch);
 
-  // Acts on the view, and adds the writes that would make it as it should be.
-  // They are harmless if the view is out of date, or if they arrive late.
+  // Starts handovers and releases shards as the view requires, and appends to
+  // `writes` the claims and withdrawals that this node should make. Those
+  // writes are conditional, so they are harmless if the view is out of date or
+  // if they arrive late.
   void Plan(const ClusterView& view, const Claimant& self,
             std::vector<StoreOperation>& writes);
 
-  // Where to deliver a message that came under the node's current lease. None
-  // means that it is refused.
+  // Returns the actor to deliver a message to, or an empty ref if the message
+  // is refused. The caller must have checked that the message names the node's
+  // current lease.
   AnyRef Admit(const std::string& key, Revision token);
 
-  // From now on, plans give up every shard.
+  // Makes later calls of Plan hand over every shard and claim none.
   void Leave() { leaving_ = true; }
   // The lease has ended: releases every shard at once, without draining it.
   void Abandon();

@@ -6,8 +6,9 @@
 
 namespace pinwheel::internal::inline cluster {
 
-// The store counts from when the request reached it, which is later. The tenth
-// that is given up covers clocks that run at different rates.
+// The lease is timed from when the request was sent. That is safe, because the
+// store times it from when the request arrived, which is later. The deadline is
+// a tenth of the TTL early, to allow for clocks that run at different rates.
 void Lease::ExtendFrom(TimePoint sent) {
   deadline_ = Later(sent, ttl_ - (ttl_ / 10));
   next_renewal_ = Later(sent, ttl_ / 4);

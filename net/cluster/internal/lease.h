@@ -8,8 +8,8 @@
 
 namespace pinwheel::internal::inline cluster {
 
-// Once it has lapsed it stays so, whatever the store still says. The node then
-// joins again under a new one.
+// Once the local deadline has passed, the lease stays invalid even if the store
+// still holds it. The node then joins again under a new lease.
 class Lease {
  public:
   Lease(Store& store, Duration ttl)
@@ -17,7 +17,8 @@ class Lease {
 
   // Revokes the last lease, if there was one, and takes a new one.
   Task<absl::Status> Acquire();
-  // Renews it until it lapses, and gives the cause.
+  // Keeps renewing the lease. It returns only when the lease has been lost,
+  // with the reason.
   Task<absl::Status> Keep();
   Task<absl::Status> Revoke();
 

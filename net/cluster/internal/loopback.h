@@ -1,4 +1,5 @@
-// Where plain text is safe: between addresses that never leave the machine.
+// Recognises addresses whose traffic never leaves the machine, for which TLS is
+// not required.
 
 #ifndef PINWHEEL_NET_CLUSTER_INTERNAL_LOOPBACK_H_
 #define PINWHEEL_NET_CLUSTER_INTERNAL_LOOPBACK_H_
@@ -9,7 +10,8 @@
 
 namespace pinwheel::internal::inline cluster {
 
-// No name but "localhost" counts, since a look-up could give anything.
+// The only host name that counts is "localhost", because any other could
+// resolve to a remote address.
 inline bool IsLoopback(const Address& address) {
   if (address.host().empty() || address.known().empty()) return false;
   const SocketAddress& first = address.known().front();

@@ -29,9 +29,9 @@ constexpr uint32_t ShardOf(std::string_view key, uint32_t shards) {
   return StableHash(key) % shards;
 }
 
-// Rendezvous hashing: a shard goes to the node that bids most for it, so a join
-// or a leave moves no shard between two other nodes. `node` is the StableHash
-// of its address.
+// Rendezvous hashing: a shard goes to the node with the highest score for it.
+// So when a node joins or leaves, no shard moves between two other nodes.
+// `node` is the StableHash of the node's address.
 constexpr uint64_t Score(uint64_t node, uint32_t shard) {
   return MixBits(node + MixBits(shard));
 }

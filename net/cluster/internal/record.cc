@@ -32,7 +32,8 @@ absl::StatusOr<std::string> EncodeRecord(
   PutBigEndian<uint16_t>(at, type.size());
   record += type;
   const size_t start = record.size();
-  // Protobuf writes what it then refuses to read, which would lose the key.
+  // Protobuf can serialise a message that it then refuses to parse. Storing one
+  // would make this key's state impossible to load, so parse it back first.
   const std::unique_ptr<google::protobuf::MessageLite> copy(state.New());
   if (!state.AppendPartialToString(&record) ||
       !copy->ParseFromArray(record.data() + start, record.size() - start)) {

@@ -13,7 +13,8 @@ namespace pinwheel::internal::inline cluster {
 namespace {
 
 constexpr size_t kHeaderBytes = 32;
-// One long frame must not pin its memory for the life of a link.
+// A buffer larger than this is shrunk when a much shorter frame follows, so
+// that one long frame does not keep its memory allocated until the link closes.
 constexpr size_t kKeptBufferBytes = size_t{64} << 10;
 constexpr size_t kMaxErrorBytes = 2048;
 

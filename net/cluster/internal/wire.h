@@ -26,11 +26,11 @@ inline constexpr size_t kMaxHelloBytes = 4096;
 // The node that dialled sends requests, and the other answers each request
 // whose `call` is not zero with one kReply or kError.
 enum class FrameKind : uint8_t {
-  // The first frame each way. `type` is the magic, `target` the version and
-  // `key` the cluster's name. From the dialler, `timeout_ms` is the silence
-  // that it will bear, `body` names the sequence (a series of links whose
-  // frames
-  // keep one order), and `call` numbers the link in that series.
+  // The first frame in each direction. `type` is the magic, `target` the
+  // version and `key` the cluster's name. The node that dialled also sets three
+  // more fields. `timeout_ms` is how long it waits for input before it gives up
+  // the link. `body` names the sequence, which is a series of links whose
+  // frames must stay in order. `call` is this link's number in that sequence.
   kHello = 1,
   kMessage = 2,
   kReply = 3,
@@ -51,7 +51,8 @@ enum class FrameKind : uint8_t {
   // Answers a request that reached no actor and may be sent again. With no
   // `call` it answers all that are outstanding, and the link is about to close.
   kRefused = 10,
-  // Answered when the target, or else the kind that `key` names, has room.
+  // Flow control. It is answered when the target actor, or else the kind that
+  // `key` names, has capacity for more messages.
   kCredit = 11,
 };
 
@@ -69,10 +70,12 @@ struct WireFrame {
   const google::protobuf::MessageLite* message = nullptr;
 };
 
-// `bytes` is what follows a frame's length. Any kind passes.
+// `bytes` is a frame without its length prefix. Returns false if the header,
+// the type and the key do not fit in it. The frame's kind is not validated.
 bool ParseFrame(std::string_view bytes, WireFrame& frame);
 
-// Finds the frames in one link's input. The first has a hello's size limit.
+// Finds the frames in one link's input. The first frame is limited to
+// kMaxHelloBytes, and later ones to kMaxFrameBytes.
 class FrameDecoder {
  public:
   // Gives how much input the frame takes up, or zero if it is not complete.
@@ -86,7 +89,8 @@ class FrameDecoder {
 // Makes frames in a buffer that it reuses.
 class FrameEncoder {
  public:
-  // On success `bytes` is the frame with its length, until the next call.
+  // On success, `bytes` is the frame with its length prefix. It is valid until
+  // the next call.
   absl::Status Encode(const WireFrame& frame, std::string_view& bytes);
 
  private:

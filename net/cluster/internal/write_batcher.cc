@@ -9,7 +9,8 @@
 namespace pinwheel::internal::inline cluster {
 namespace {
 
-// A get's answer can be as large as a whole transaction's request.
+// The answer to one get can be as large as a whole transaction's request, so
+// gets have a lower limit than other operations.
 constexpr size_t kMaxGets = 32;
 
 // `repeated` says that an earlier attempt may have been applied.
@@ -18,7 +19,8 @@ absl::StatusOr<StoreEntry> Interpret(const StoreOperation& operation,
   if (outcome.verdict == StoreOutcome::kDone) return std::move(outcome.entry);
   const bool changed = outcome.entry.modified != operation.expected;
   if (repeated && changed) {
-    // A record holds its writer's token, so no other owner wrote these bytes.
+    // A record contains its writer's fencing token. So if the stored bytes
+    // equal ours, our earlier attempt wrote them, and not another owner.
     if (outcome.entry.value == operation.value) return std::move(outcome.entry);
     return absl::UnavailableError(
         "the state has changed hands, and may have been saved before it did");

@@ -14,8 +14,9 @@ namespace pinwheel::internal::inline cluster {
 
 class WriteBatcher {
  public:
-  // Gets the key's entry after a get, and its new revision after a put. A put
-  // that gives kAborted was refused. After any other error it may take effect.
+  // Receives the key's entry after a get, and its new revision after a put.
+  // kAborted means that the store refused the put. After any other error, the
+  // put may or may not take effect.
   using Callback = absl::AnyInvocable<void(absl::StatusOr<StoreEntry>)>;
 
   // A transaction that fails is repeated for up to `retry_timeout`.
@@ -24,7 +25,8 @@ class WriteBatcher {
 
   void Submit(StoreOperation operation, Callback callback);
 
-  // Commits one transaction after another, until cancelled. Several may run.
+  // Commits the submitted operations, one transaction at a time, until it is
+  // cancelled. Several of these tasks may run at once.
   Task<> Write();
 
  private:
@@ -42,7 +44,7 @@ class WriteBatcher {
   ChangeSignal submitted_;
 };
 
-// The pause before a call to the store is repeated.
+// Returns a random delay to wait before a failed call to the store is repeated.
 Duration RetryDelay();
 
 // Whether a call to the store would fail in the same way if it were repeated.

@@ -15,7 +15,9 @@
 namespace pinwheel::internal::http {
 namespace {
 
-// Reading the system's authorities takes too long for a loop's thread.
+// Returns a context that trusts the system's certificate authorities. Loading
+// them is too slow for a loop's thread, so it is done once, on a blocking
+// thread.
 Task<absl::StatusOr<TlsContext>> SystemTls() {
   static std::atomic<const TlsContext*> loaded = nullptr;
   if (const TlsContext* context = loaded) co_return *context;
@@ -65,7 +67,8 @@ Task<absl::StatusOr<std::unique_ptr<ClientConnection>>> ClientConnection::Dial(
   dial.stream.write_timeout =
       std::min(dial.stream.write_timeout, options.timeout);
   absl::StatusOr<Socket> socket = co_await pinwheel::Dial(url.address, dial);
-  // A handler that passes this on must not turn an unknown host into a 404.
+  // A server's handler may return this error as its own result. As kNotFound,
+  // an unknown host would then become a 404.
   if (absl::IsNotFound(socket.status())) {
     co_return absl::UnavailableError(socket.status().message());
   }
@@ -166,7 +169,8 @@ Task<> ClientConnection::SendStreamedBody(HttpWriter writer,
   } catch (...) {
     written = absl::InternalError(DescribeCurrentException());
   }
-  // A server that has stopped reading may have said why, so that is no error.
+  // If the connection itself has failed, the server may have sent a response
+  // that says why. So only a failure of the body's source is recorded here.
   if (!written.ok() && stream_->writable()) {
     upload_error_ = written;
     stream_->Abort(written);

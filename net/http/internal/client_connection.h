@@ -29,28 +29,31 @@ class ClientConnection final : TimerBase {
   explicit ClientConnection(const HttpClientOptions& options);
 
   // Sends a request, and gives its response without the body. The connection is
-  // aborted at `deadline` unless CancelDeadline comes first. A streamed request
-  // is sent while the response is read, and the time that takes does not count.
+  // aborted at `deadline` unless CancelDeadline is called first. A streamed
+  // request body is sent while the response is being read, and the deadline is
+  // extended by the time that sending it takes.
   Task<absl::StatusOr<HttpResponse>> Send(const Url& url,
                                           const HttpRequest& request,
                                           TimePoint deadline);
   Task<BodyPiece> ReadPiece();
   void CancelDeadline();
 
-  // Whether ReadPiece has more to give. A server that answers early with a
-  // success still gets the rest of the request, and the body ends after that.
+  // Whether ReadPiece has more to give. If the server sends a 2xx response
+  // before it has the whole request, the rest of the request is still sent, and
+  // the response's body does not end until it has been.
   bool in_body() const;
   // Whether the response has ended, and another request may follow.
   bool reusable() const;
-  // Ends a connection whose response has ended. Nothing but destruction may
-  // follow.
+  // Closes a connection whose response has ended. Afterwards this object may
+  // only be destroyed.
   void Close();
   Stream& stream() const { return *stream_; }
-  // For another protocol. Nothing but destruction may follow.
+  // Hands the stream over to another protocol. Afterwards this object may only
+  // be destroyed.
   std::unique_ptr<Stream> TakeStream() { return std::move(stream_); }
 
  private:
-  // Writes all but the request's stream.
+  // Writes the request's head and `body`, but not its `stream`.
   HttpWriter Write(const Url& url, const HttpRequest& request);
   Task<> SendStreamedBody(HttpWriter writer, BodyStream pieces);
   void OnTimer() override;
@@ -65,12 +68,13 @@ class ClientConnection final : TimerBase {
   // Why the source of a streamed request failed.
   absl::Status upload_error_;
   ChangeSignal uploaded_;
-  // Sends a streamed request. A response can outlive the actor that asked for
-  // it, so no actor owns that task. It is last so that it is cancelled first.
+  // Runs SendStreamedBody. No actor owns that task, because a response can
+  // outlive the actor that asked for it. This member is last so that the task
+  // is cancelled before the other members are destroyed.
   TaskGroup upload_;
 };
 
-// Whether a request can be sent as it stands.
+// Returns an error if the request's method or headers are invalid.
 absl::Status CheckRequest(const HttpRequest& request);
 
 }  // namespace pinwheel::internal::http

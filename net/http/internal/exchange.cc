@@ -15,7 +15,8 @@
 namespace pinwheel::internal::http {
 namespace {
 
-// Whether a handler that took the path for a file's would be misled.
+// Whether the decoded path has a "." or ".." segment or a null byte. Such a
+// path is unsafe for a handler that uses it as a file name.
 bool HasDotSegmentOrNullByte(std::string_view path) {
   if (path.find('%') == std::string_view::npos &&
       path.find("/.") == std::string_view::npos) {
@@ -59,7 +60,8 @@ absl::Status CheckResponse(const HttpResponse& response) {
   return absl::InternalError(response.headers.status().message());
 }
 
-// strftime would follow the locale.
+// Returns the Date header line, which is formatted at most once a second on
+// each thread. It avoids strftime, whose output depends on the locale.
 std::string_view DateField() {
   static constexpr std::string_view kDays = "SunMonTueWedThuFriSat";
   static constexpr std::string_view kMonths =

@@ -1,5 +1,5 @@
-// One request to a server, and the rules for its response. It waits for
-// nothing.
+// The state of one request to a server, and the rules for writing its response.
+// Nothing here waits or uses coroutines.
 
 #ifndef PINWHEEL_NET_HTTP_INTERNAL_EXCHANGE_H_
 #define PINWHEEL_NET_HTTP_INTERNAL_EXCHANGE_H_
@@ -35,15 +35,17 @@ struct Exchange : PoolAllocated {
   // it.
   HttpError Begin(const HttpHead& head, const ServerConfig& config);
 
-  // The response to send for a handler's result. An error, or a response that
-  // cannot be sent, gives one that says so.
+  // Returns the response to send for a handler's result. If the result is an
+  // error or an invalid response, this returns an error response instead.
   HttpResponse ResponseFor(HttpResult result) const;
 
-  // Writes all but `response.stream`, which it drops if no body may be sent.
-  // It clears `keep_alive` if the connection has to close afterwards.
+  // Writes the response's head and `body`, but not its `stream`. If the
+  // response must not have a body, it clears both. It sets `keep_alive` to
+  // false if the connection has to close afterwards.
   void Write(HttpResponse& response, HttpWriter& writer);
 
-  // A handler may take this.
+  // This is moved into the handler, so do not rely on it after the handler has
+  // been called.
   HttpRequest request;
   const Route* route = nullptr;
   size_t max_body_bytes = 0;

@@ -31,7 +31,8 @@ size_t LengthBytesFor(uint64_t length) {
   return length <= UINT16_MAX ? 2 : 8;
 }
 
-// Appends `bytes` under the mask, and turns the mask for the bytes that follow.
+// Appends `bytes` XORed with the mask, and rotates the mask so that it lines up
+// with the bytes that follow.
 void AppendMasked(std::string& to, std::string_view bytes, FrameMask& mask) {
   to += bytes;
   if (mask == FrameMask{}) return;

@@ -27,18 +27,20 @@ inline constexpr size_t kMaxControlBytes = 125;
 
 bool IsUtf8(std::string_view text);
 
-// Whether a close frame may carry it.
+// Whether `code` is allowed in a close frame.
 bool IsCloseCode(int code);
 
-// A whole message in one frame. Only a client's has a mask.
+// Encodes a whole message as one frame. A client must pass a mask, and a server
+// must not.
 std::string EncodeFrame(Opcode opcode, std::string_view payload,
                         std::optional<FrameMask> mask = {});
 
-// Joins frames into messages. Its memory follows what has arrived, not what a
-// frame announces, and its time is linear however the input is split.
+// Joins frames into messages. It allocates memory for the bytes that have
+// arrived, never for the length that a frame announces. Its running time is
+// linear in the input, however that is split.
 class WebSocketDecoder {
  public:
-  // A whole message, or a control frame.
+  // A complete text or binary message, or one control frame.
   struct Message {
     Opcode opcode;
     std::string payload;
@@ -52,8 +54,9 @@ class WebSocketDecoder {
   WebSocketDecoder(bool expects_masks, size_t max_message_bytes)
       : max_message_bytes_(max_message_bytes), expects_masks_(expects_masks) {}
 
-  // Takes what it can use off `input`, up to the end of one message. It gives
-  // nothing if it needs more, or has set error(), which is final.
+  // Consumes bytes from the front of `input`, up to the end of one Message.
+  // Returns std::nullopt if it needs more input or has set error(). After an
+  // error it decodes nothing more.
   std::optional<Message> Read(std::string_view& input);
 
   const std::optional<Error>& error() const { return error_; }

@@ -50,7 +50,8 @@ HttpError Translate(const beast::error_code& error) {
 
 }  // namespace
 
-// Beast's parser is good for one message, and its type depends on the kind.
+// A Beast parser handles only one message, and has different types for requests
+// and responses. This interface hides the type.
 class HttpParser::Message : public PoolAllocated {
  public:
   virtual ~Message() = default;
@@ -137,7 +138,8 @@ class HttpParser::BeastMessage final : public Message,
 
   void on_field_impl(beast::http::field field, Text name, Text value,
                      Error& /*error*/) override {
-    if (head_ == nullptr) return;  // A trailer must not pass for a header.
+    // Ignore trailer fields, so that they cannot be mistaken for headers.
+    if (head_ == nullptr) return;
     if (field == beast::http::field::host) {
       ++head_->host_count;
     } else if (field == beast::http::field::expect) {
@@ -159,7 +161,8 @@ class HttpParser::BeastMessage final : public Message,
     return on_body_impl(bytes, error);
   }
 
-  // Beast allows a line feed between quotes, where a proxy may end the line.
+  // Beast allows a line feed inside a quoted chunk extension. A proxy might end
+  // the line there and so frame the body differently, so it is refused.
   void on_chunk_header_impl(uint64_t /*size*/, Text extensions,
                             Error& /*error*/) override {
     if (extensions.find('\n') != Text::npos) has_broken_chunk_line_ = true;
@@ -188,8 +191,9 @@ bool HttpParser::Refuse(HttpError error) {
   return false;
 }
 
-// The size of the head, or zero. Beast gets only whole heads, so that every
-// view in an HttpHead is of one input.
+// Returns the size of the head, or zero if it is incomplete or invalid. Beast
+// is given only complete heads, so that all the views in an HttpHead point into
+// the same input.
 size_t HttpParser::FindHead(std::string_view input) {
   const std::string_view text = input.substr(0, max_head_bytes_);
   for (size_t end = text.find('\n', searched_); end != std::string_view::npos;

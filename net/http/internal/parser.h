@@ -24,13 +24,15 @@ struct HttpHead {
   // Every field, each with its line ending.
   std::string_view fields;
 
-  // What a server needs of each request, which saves it a search.
+  // The parser picks out these fields, which a server needs for every request,
+  // so that the server does not have to search for them.
   int host_count = 0;
   std::string_view expect;
   std::string_view traceparent;
 };
 
-// Why a message is refused, and the status with which a server says so.
+// Why a message is refused, and the HTTP status that a server responds with. It
+// converts to false if there is no error.
 struct HttpError {
   explicit operator bool() const { return status != 0; }
 
@@ -38,9 +40,10 @@ struct HttpError {
   const char* text = "";
 };
 
-// Each Read takes what it can use off `input`, and must be offered the rest
-// again. It gives false if it needs more, or has set error(), which is final.
-// Time is linear in the input, however that is split.
+// ReadHead and ReadBody consume what they can from the front of `input`, and
+// the caller must pass the rest again in the next call. They return false if
+// they need more input or have set error(), after which nothing more is parsed.
+// The running time is linear in the input, however that is split.
 class HttpParser {
  public:
   enum Kind : uint8_t { kRequest, kResponse, kResponseToHead };
@@ -52,11 +55,12 @@ class HttpParser {
   ~HttpParser();
 
   bool ReadHead(Kind kind, std::string_view& input, HttpHead& head);
-  // Whether the message whose head was read has more to it.
+  // Whether a head has been read and its body has not ended yet.
   bool in_body() const { return message_ != nullptr; }
   // Appends to `body`, and gives true at the end of the message.
   bool ReadBody(std::string_view& input, std::string& body);
-  // The input has ended within a body. Gives whether that is its proper end.
+  // Call this if the input ends while in_body() is true. Returns true if the
+  // body is one that ends with the connection, and otherwise sets error().
   bool ReadEnd();
 
   const HttpError& error() const { return error_; }

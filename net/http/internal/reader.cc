@@ -9,7 +9,8 @@
 namespace pinwheel::internal::http {
 namespace {
 
-// Lets `parse` take what it likes of a stream's input, in place of a frame.
+// Lets Stream::Read drive an HttpParser. Whatever `parse` consumes is reported
+// as one frame with an empty payload.
 class ParserCodec final : public Codec {
  public:
   using Parse = absl::AnyInvocable<void(std::string_view& input)>;

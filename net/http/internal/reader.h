@@ -12,7 +12,7 @@
 
 namespace pinwheel::internal::http {
 
-// A error of the message is kDataLoss.
+// A malformed message is reported as kDataLoss.
 class HttpReader {
  public:
   HttpReader(Stream& stream, HttpParser& parser)

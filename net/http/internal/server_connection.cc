@@ -10,7 +10,8 @@
 namespace pinwheel::internal::http {
 namespace {
 
-// How much of a body earns it another HttpServerOptions::body_timeout.
+// HttpServerOptions::body_timeout restarts each time this much of a body has
+// arrived.
 constexpr size_t kBodyStepBytes = size_t{16} << 10;
 
 absl::Status CurrentException() {
@@ -37,7 +38,8 @@ ServerConnection::ServerConnection(EventLoop& loop, Owner& owner,
 
 ServerConnection::~ServerConnection() {
   if (upload_ != nullptr) upload_->Abandon();
-  // A plain close could pass off half a response as the whole.
+  // Reset the connection, because after an ordinary close the client could take
+  // a partial response for a complete one.
   if (stream_ != nullptr && busy_) stream_->Abort(absl::CancelledError(""));
 }
 
@@ -50,7 +52,8 @@ void ServerConnection::Release() {
   held_ = false;
   if (stream_ == nullptr || busy_) return;
   stream_->ResumeReading();
-  // The client is not to blame for the time that has passed.
+  // Restart the timeout, because the server caused the delay and not the
+  // client.
   SetTimeoutFor(std::exchange(awaited_, kNothing));
 }
 
@@ -221,7 +224,8 @@ Task<> ServerConnection::Respond(std::optional<HttpResponse> response) {
   }
 }
 
-// A task of its own, so that a long session keeps nothing of its request.
+// The new protocol runs in a task of its own, so that a long session does not
+// keep the memory of the request that began it.
 void ServerConnection::Upgrade(std::shared_ptr<HttpUpgrade> upgrade) {
   if (upload_ != nullptr) upload_->Abandon();
   const Route* const route = std::exchange(exchange_, nullptr)->route;
@@ -241,7 +245,8 @@ void ServerConnection::Upgrade(std::shared_ptr<HttpUpgrade> upgrade) {
 }
 
 void ServerConnection::Write(HttpResponse& response, HttpWriter& writer) {
-  // A streamed response may yet read the rest of the request.
+  // Unread request bytes prevent keep-alive. A streamed response is exempt
+  // here, because its source may still read the rest of the request.
   const bool leaves_input =
       upload_ != nullptr && !upload_->complete() && !response.stream;
   if (draining_ || leaves_input) exchange_->keep_alive = false;
@@ -258,8 +263,9 @@ void ServerConnection::EndExchange() {
   if (!keep_open) stream_->Close();
 }
 
-// Answers and closes, since where the next request begins is not known. Returns
-// false, for the convenience of its callers.
+// Sends an error response and closes the connection, because the start of the
+// next request cannot be found. Always returns false, so that a caller can
+// return its result.
 bool ServerConnection::Refuse(const HttpError& error) {
   Exchange refusal = {.is_head = exchange_ != nullptr && exchange_->is_head};
   HttpResponse response =
@@ -270,7 +276,9 @@ bool ServerConnection::Refuse(const HttpError& error) {
   return false;
 }
 
-// A busy connection only notes the time, and the timer looks at that.
+// Starts the timeout for what the connection now waits for, unless it was
+// waiting for that already. To keep requests cheap, this usually only updates
+// `due_`. If the timer fires before then, OnTimer sets it again.
 void ServerConnection::SetTimeoutFor(Awaited what) {
   if (std::exchange(awaited_, what) == what || what == kNothing) return;
   const HttpServerOptions& options = config_->options;
@@ -286,7 +294,8 @@ void ServerConnection::OnTimer() {
   if (awaited_ == kFinish) return OnClosed(absl::OkStatus());
   if (awaited_ == kNothing || held_ || !stream_->writable()) return;
   if (loop().Now() < due_) return StartAt(due_);
-  // The client may be waiting for the end of a response.
+  // Restart the timeout while output is unsent, because the client may be
+  // waiting for the end of a response before it sends more.
   if (stream_->unsent() != 0)
     return SetTimeoutFor(std::exchange(awaited_, kNothing));
   if (awaited_ != kRequest) Refuse(kRequestTooSlow);

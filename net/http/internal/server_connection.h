@@ -1,8 +1,8 @@
-// One connection of an HTTP server, on a bare loop.
+// One connection of an HTTP server. It needs a loop, but no actor.
 //
-// Requests are answered one at a time, in order. A plain handler runs within
-// the call that delivers its request; only one that may have to wait, or a
-// streamed response, gets a coroutine.
+// Requests are answered one at a time, in order. A handler that is not a
+// coroutine runs within the call that delivers its request. A task is started
+// only for a coroutine handler, a streamed response or an upgrade.
 
 #ifndef PINWHEEL_NET_HTTP_INTERNAL_SERVER_CONNECTION_H_
 #define PINWHEEL_NET_HTTP_INTERNAL_SERVER_CONNECTION_H_
@@ -25,12 +25,14 @@ class ServerConnection final : StreamHandler, TimerBase {
  public:
   class Owner {
    public:
-    // Calls `handlers` now, on the owner's behalf, or else calls Hold.
+    // Must either call `handlers` immediately, on the owner's behalf, or call
+    // Hold if the owner cannot run them now.
     virtual void RunHandlers(absl::FunctionRef<void()> handlers) = 0;
-    // Begins a task within this call, and cancels it, if need be, before the
-    // connection is destroyed.
+    // Must start the task before returning. If the task is still running when
+    // the connection is to be destroyed, the owner must cancel it first.
     virtual void StartTask(absl::AnyInvocable<Task<>()> make_task) = 0;
-    // It comes straight from the loop, and may destroy the connection.
+    // Called directly from the loop when the connection has ended. It may
+    // destroy the connection.
     virtual void OnFinished() = 0;
 
    protected:
@@ -81,6 +83,7 @@ class ServerConnection final : StreamHandler, TimerBase {
   std::shared_ptr<Upload> upload_;
   TimePoint due_;
   Awaited awaited_ = kNothing;
+  // Whether a task is producing the current response.
   bool busy_ = false;
   bool held_ = false;
   bool draining_ = false;

@@ -1,4 +1,4 @@
-// The header of W3C Trace Context.
+// Parses and formats the "traceparent" header of W3C Trace Context.
 
 #ifndef PINWHEEL_NET_HTTP_INTERNAL_TRACEPARENT_H_
 #define PINWHEEL_NET_HTTP_INTERNAL_TRACEPARENT_H_
@@ -11,7 +11,8 @@
 
 namespace pinwheel::internal::http {
 
-// Nothing for a malformed value, which the standard says to ignore.
+// Returns std::nullopt for a malformed value, which the standard says to
+// ignore.
 std::optional<TraceContext> ParseTraceparent(std::string_view text);
 
 std::string FormatTraceparent(const TraceContext& trace);

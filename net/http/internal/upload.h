@@ -1,4 +1,5 @@
-// A request's body on its way to a handler that reads it as a stream.
+// Reads a request's body piece by piece, for a handler that takes it as a
+// stream.
 
 #ifndef PINWHEEL_NET_HTTP_INTERNAL_UPLOAD_H_
 #define PINWHEEL_NET_HTTP_INTERNAL_UPLOAD_H_
@@ -14,15 +15,17 @@
 
 namespace pinwheel::internal::http {
 
-// The handler may keep it for longer than the connection lasts.
+// The handler may keep this object after the connection has been destroyed.
 class Upload {
  public:
-  // Takes the message that `parser` is in.
+  // Takes over the message that `parser` is reading, and leaves `parser` ready
+  // for the next one.
   Upload(Stream& stream, HttpParser& parser, size_t max_bytes,
          Duration timeout);
 
   Task<BodyPiece> Next();
-  // The stream is no longer for this object to use.
+  // Stops this object from using the stream. If the body is incomplete, later
+  // calls of Next give kCancelled.
   void Abandon() { abandoned_ = true; }
 
   bool complete() const { return !parser_.in_body() && !error_; }

@@ -31,7 +31,7 @@ absl::StatusOr<Url> Url::Parse(std::string_view text) {
   url.authority = rest.substr(0, rest.find_first_of("/?"));
   rest.remove_prefix(url.authority.size());
   if (absl::StrContains(url.authority, '@')) {
-    // This message does not quote the URL, for the password's sake.
+    // This message does not quote the URL, which may contain a password.
     return absl::InvalidArgumentError(
         "bad URL: a user name or password goes in an Authorization header");
   }

@@ -153,7 +153,8 @@ void WebSocketLink::OnTimer() {
         absl::DeadlineExceededError("the peer did not answer the close"));
   }
   StartCoarse(ping_interval_);
-  // Then the peer cannot be heard, or may not have had the ping.
+  // Do not count this interval against the peer if reading is paused for an
+  // unread message, or if the ping may still be in the unsent output.
   if (unread_ || stream_->unsent() != 0) silent_intervals_ = -1;
   if (++silent_intervals_ == 1) Send(Opcode::kPing, "").IgnoreError();
   if (silent_intervals_ == 2) {

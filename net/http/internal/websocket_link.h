@@ -18,11 +18,11 @@
 
 namespace pinwheel::internal::http {
 
-// With bytes that a peer or a proxy cannot predict.
+// Fills `bytes` with random values that a peer or a proxy cannot predict.
 void FillRandomly(std::span<char> bytes);
 
-// A coroutine that waits for a message shares it with the WebSocket, and so may
-// outlive that.
+// The WebSocket and any coroutine that waits on it share ownership of this
+// object, so such a coroutine may outlive the WebSocket.
 class WebSocketLink final : StreamHandler, TimerBase {
  public:
   enum Side : bool { kServer, kClient };
@@ -35,10 +35,12 @@ class WebSocketLink final : StreamHandler, TimerBase {
   static Task<absl::Status> CaughtUp(std::shared_ptr<WebSocketLink> link);
 
   absl::Status Send(Opcode opcode, std::string_view payload);
-  // For a server.
+  // Sends a frame that is already encoded. Only a server may use this, because
+  // a client has to mask each frame.
   absl::Status SendFrame(const std::shared_ptr<const std::string>& frame);
   void Close(int code, std::string_view reason);
-  // Leaves the stream to finish by itself.
+  // Called when the WebSocket is destroyed. Sends a close frame if none has
+  // been sent, and hands the stream to the loop to finish sending.
   void CloseInBackground();
 
   Side side() const { return side_; }
@@ -69,7 +71,8 @@ class WebSocketLink final : StreamHandler, TimerBase {
   int close_code_ = 1006;
   Side side_;
   bool closing_ = false;
-  // Ping intervals that have ended since the peer was last heard.
+  // How many whole ping intervals have passed with no input from the peer.
+  // Input sets it to -1, so that the interval in progress is not counted.
   int silent_intervals_ = 0;
 };
 

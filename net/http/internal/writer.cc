@@ -69,7 +69,8 @@ void HttpWriter::WritePiece(std::string_view piece) {
   if (piece.empty()) return;
   if (bytes_left_) *bytes_left_ -= piece.size();
   if (!chunked_) return stream_.Write(piece);
-  // In one write, which may pass the stream's cap where a second may not.
+  // The chunk goes in a single write. One write may take the stream past
+  // StreamOptions::max_unsent, but a further write would then abort it.
   stream_.Write(absl::StrCat(absl::Hex(piece.size()), "\r\n",
                              absl::string_view(piece.data(), piece.size()),
                              "\r\n"));
@@ -86,7 +87,9 @@ Task<absl::Status> HttpWriter::WriteRest(BodyStream pieces) {
     }
     if (!piece) break;
     WritePiece(*piece);
-    co_await Yield();  // Neither side might ever have to wait.
+    // If neither the source nor the peer ever makes this task wait, it would
+    // otherwise keep the loop from all other work.
+    co_await Yield();
   }
   if (chunked_) stream_.Write("0\r\n\r\n");
   co_return absl::OkStatus();

@@ -1,5 +1,5 @@
-// Puts a message on a Stream. How its body is delimited is decided here, so no
-// header that a user sets can make that ambiguous.
+// Writes an HTTP message to a Stream. This class decides how the body is
+// delimited, so no header that a user sets can make that ambiguous.
 
 #ifndef PINWHEEL_NET_HTTP_INTERNAL_WRITER_H_
 #define PINWHEEL_NET_HTTP_INTERNAL_WRITER_H_
@@ -17,18 +17,19 @@
 
 namespace pinwheel::internal::http {
 
-// Call the methods in the order in which they stand.
+// Call the methods in the order in which they are declared.
 class HttpWriter {
  public:
   explicit HttpWriter(Stream& stream);
 
   void Append(std::string_view text) { head_ += text; }
   void AppendNumber(uint64_t number);
-  // Leaves out the fields that are the sender's to write.
+  // Leaves out Content-Length, Transfer-Encoding and Connection, which the
+  // library writes itself.
   void AppendFields(const HttpHeaders& headers);
 
-  // One of these, or none for a body that is absent or ends with the
-  // connection.
+  // Call one of these, or neither if there is no body or the body ends when the
+  // connection closes.
   void DeclareLength(uint64_t length);
   void DeclareChunked();
 
@@ -49,8 +50,9 @@ class HttpWriter {
   std::optional<uint64_t> bytes_left_;
 };
 
-// The length that a user has given to a body that begins with `first_piece`, if
-// that is a possible one.
+// Returns the Content-Length that the user has set in `headers`. Returns
+// std::nullopt if it is missing, malformed, or less than the size of
+// `first_piece`, with which the body begins.
 std::optional<uint64_t> StatedLength(const HttpHeaders& headers,
                                      std::string_view first_piece);
 

@@ -22,7 +22,8 @@ using Owned = std::unique_ptr<T, FreeWith<kFree>>;
 using SslPointer = Owned<SSL, SSL_free>;
 using SslContextPointer = Owned<SSL_CTX, SSL_CTX_free>;
 
-// Empties this thread's queue of errors, and describes the one that began it.
+// Empties this thread's queue of OpenSSL errors, and describes the earliest
+// one.
 inline std::string TakeOpenSslError() {
   const auto error = ERR_get_error();
   ERR_clear_error();

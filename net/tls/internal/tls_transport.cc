@@ -15,7 +15,8 @@ namespace {
 
 constexpr size_t kRecordBytes = SSL3_RT_MAX_PLAIN_LENGTH;
 constexpr size_t kBytesPerWrite = 8 * kRecordBytes;
-// Only a peer that provokes alerts and reads none of them gets this far.
+// Limits the queue of encrypted output. It is reached only if a peer keeps
+// provoking alerts and reads none of them.
 constexpr size_t kMaxQueuedBytes = size_t{1} << 20;
 
 // Cuts scattered bytes into full records, and copies only those that span two
@@ -24,7 +25,8 @@ class RecordCutter {
  public:
   explicit RecordCutter(std::span<const iovec> pieces) : pieces_(pieces) {}
 
-  // Empty at the end.
+  // Returns the plain text of the next record, or an empty view if none is
+  // left.
   std::string_view Next() {
     const std::string_view first = Take(kRecordBytes);
     if (first.size() == kRecordBytes || pieces_.empty()) return first;
@@ -125,7 +127,8 @@ int TlsTransport::QueueRecords(BIO* bio, const char* data, size_t size,
 }
 
 void TlsTransport::BeginCall() {
-  // SSL_get_error would take an error that other code has left for ours.
+  // Otherwise SSL_get_error would blame this connection for an error that other
+  // code has left in the thread's queue.
   if (ERR_peek_error() != 0) ERR_clear_error();
   reads_left_ = EventLoop::kMaxIoCallsPerEvent;
 }
@@ -147,8 +150,8 @@ Transport::Result TlsTransport::Handshake() {
   if (outcome == kFailed) return {.outcome = kFailed};
   if (outcome == kEnded) return Fail(DescribeFailure());
   const Outcome sent = SendRecords();
-  // A peer that has come and gone may have left data, which is still to be
-  // read.
+  // A failure to send does not fail a completed handshake. The peer may have
+  // sent data and closed already, and that data must still be read.
   established_ = outcome == kDone && sent != kNeedsWrite;
   if (established_) return {};
   return {.outcome = sent == kDone ? outcome : sent};
@@ -172,7 +175,8 @@ Transport::Result TlsTransport::Read(std::span<char> buffer) {
 Transport::Outcome TlsTransport::PrepareToWrite() {
   BeginCall();
   if (SSL_in_init(ssl_.get()) != 0) {
-    // No event would announce data that it read beyond that message.
+    // Turn read-ahead off, because the socket would not report as readable any
+    // data that OpenSSL had buffered beyond that message.
     SSL_set_read_ahead(ssl_.get(), 0);
     const int result = SSL_do_handshake(ssl_.get());
     SSL_set_read_ahead(ssl_.get(), 1);
@@ -208,20 +212,23 @@ Transport::Result TlsTransport::Shutdown() {
   }
   const Outcome sent = SendRecords();
   if (sent == kNeedsWrite) return {sent};
-  // A peer that has said its own goodbye need not stay for ours.
+  // A peer that has sent its close_notify may close without waiting for ours,
+  // so failing to send ours is not an error.
   const bool peer_is_done =
       (SSL_get_shutdown(ssl_.get()) & SSL_RECEIVED_SHUTDOWN) != 0;
   if (sent == kFailed) return {peer_is_done ? kDone : kFailed};
   return Transport::Shutdown();
 }
 
-// What it means that a call which may read gave `result`.
+// Converts the unsuccessful result of an OpenSSL call that may read to an
+// outcome.
 Transport::Outcome TlsTransport::InterpretResult(int result) {
   const int error = SSL_get_error(ssl_.get(), result);
   if (error == SSL_ERROR_WANT_READ) return kNeedsRead;
   if (error == SSL_ERROR_ZERO_RETURN) return kEnded;
   absl::Status failure = DescribeFailure();
-  SendRecords();  // The alert that tells the peer why.
+  // Send the alert that tells the peer why the connection failed.
+  SendRecords();
   return Fail(std::move(failure)).outcome;
 }
 

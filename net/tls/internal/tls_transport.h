@@ -17,7 +17,7 @@ namespace pinwheel::internal {
 // has to repeat a write, and several records leave in one system call.
 class TlsTransport final : public Transport {
  public:
-  // `settings` is whatever the callbacks of `ssl` refer to.
+  // `settings` keeps alive the data that the callbacks of `ssl` refer to.
   TlsTransport(const Socket& socket, SslPointer ssl,
                std::shared_ptr<const void> settings);
 
@@ -44,7 +44,7 @@ class TlsTransport final : public Transport {
   std::shared_ptr<const void> settings_;
   SslPointer ssl_;
   OutputQueue records_;
-  // How often the current call may still read from the socket.
+  // How many more times the current call may read from the socket.
   int reads_left_ = 0;
   Outcome last_read_ = kDone;
   bool established_ = false;
