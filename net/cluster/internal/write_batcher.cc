@@ -31,16 +31,17 @@ absl::StatusOr<StoreEntry> Interpret(const StoreOperation& operation,
           : "the write was refused: the stored state has changed");
 }
 
-}  // namespace
-
-Duration RetryDelay() {
-  return std::chrono::milliseconds(50 + (EventLoop::Here().Random() % 100));
-}
-
+// Whether a call to the store would fail in the same way if it were repeated.
 bool IsPermanent(const absl::Status& failure) {
   return absl::IsInvalidArgument(failure) ||
          absl::IsPermissionDenied(failure) ||
          absl::IsResourceExhausted(failure);
+}
+
+}  // namespace
+
+Duration RetryDelay() {
+  return std::chrono::milliseconds(50 + (EventLoop::Here().Random() % 100));
 }
 
 void WriteBatcher::Submit(StoreOperation operation, Callback callback) {

@@ -47,9 +47,6 @@ class WriteBatcher {
 // Returns a random delay to wait before a failed call to the store is repeated.
 Duration RetryDelay();
 
-// Whether a call to the store would fail in the same way if it were repeated.
-bool IsPermanent(const absl::Status& failure);
-
 }  // namespace pinwheel::internal::inline cluster
 
 #endif  // PINWHEEL_NET_CLUSTER_INTERNAL_WRITE_BATCHER_H_
