@@ -1,5 +1,6 @@
-// Codecs and addresses: the parts of net/ that need no socket.
+// Byte order, codecs and addresses: the parts of net/ that need no socket.
 
+#include <cstdint>
 #include <random>
 #include <string>
 #include <vector>
@@ -7,6 +8,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "pinwheel/net/address.h"
+#include "pinwheel/net/byte_order.h"
 #include "pinwheel/net/codec.h"
 
 namespace pinwheel {
@@ -48,6 +50,50 @@ void ExpectRoundTrip(Codec& codec, std::string_view alphabet) {
   }
   for (const size_t longest : {1, 2, 7, 100, 100000}) {
     EXPECT_EQ(DecodeAll(codec, wire, longest), payloads) << longest;
+  }
+}
+
+TEST(ByteOrder, WritesTheLowestBytesWithTheHighestFirst) {
+  constexpr uint64_t kValue = 0xf1e2d3c4b5a69788;
+  const std::pair<std::string, uint64_t> cases[] = {
+      {"", 0},
+      {"\x88", 0x88},
+      {"\x97\x88", 0x9788},
+      {"\xa6\x97\x88", 0xa69788},
+      {"\xb5\xa6\x97\x88", 0xb5a69788},
+      {"\xc4\xb5\xa6\x97\x88", 0xc4b5a69788},
+      {"\xd3\xc4\xb5\xa6\x97\x88", 0xd3c4b5a69788},
+      {"\xe2\xd3\xc4\xb5\xa6\x97\x88", 0xe2d3c4b5a69788},
+      {"\xf1\xe2\xd3\xc4\xb5\xa6\x97\x88", kValue},
+  };
+  for (const auto& [bytes, value] : cases) {
+    EXPECT_EQ(ReadBigEndian(bytes), value);
+    std::string written(bytes.size() + 2, '.');
+    WriteBigEndian(kValue, written.data() + 1, bytes.size());
+    EXPECT_EQ(written, "." + bytes + ".");
+    std::string appended = ".";
+    AppendBigEndian(kValue, appended, bytes.size());
+    EXPECT_EQ(appended, "." + bytes);
+  }
+}
+
+TEST(ByteOrder, ReadsBackConsecutiveFields) {
+  std::mt19937_64 random(7);
+  for (int i = 0; i < 1000; ++i) {
+    const uint64_t value = random();
+    std::string fields(1 + 2 + 4 + 8, '\0');
+    char* to = fields.data();
+    PutBigEndian<uint8_t>(to, value);
+    PutBigEndian<uint16_t>(to, value);
+    PutBigEndian<uint32_t>(to, value);
+    PutBigEndian<uint64_t>(to, value);
+    const char* from = fields.data();
+    ASSERT_EQ(TakeBigEndian<uint8_t>(from), value & 0xff);
+    ASSERT_EQ(TakeBigEndian<uint16_t>(from), value & 0xffff);
+    ASSERT_EQ(TakeBigEndian<uint32_t>(from), value & 0xffffffff);
+    ASSERT_EQ(TakeBigEndian<uint64_t>(from), value);
+    ASSERT_EQ(from - fields.data(), fields.size());
+    ASSERT_EQ(to - fields.data(), fields.size());
   }
 }
 
