@@ -31,8 +31,9 @@ class BodyStream::Shared {
     if (shared->request_ == nullptr && !PieceRequest::Send(shared)) {
       co_return absl::UnavailableError("the body's loop has closed");
     }
-    if (!shared->request_->piece)
+    if (!shared->request_->piece) {
       co_await shared->request_->answered.Wait("a body");
+    }
     co_return *std::move(std::exchange(shared->request_, nullptr)->piece);
   }
 
