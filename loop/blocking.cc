@@ -20,7 +20,7 @@ namespace internal {
 namespace {
 
 // A new thread inherits the name of the loop that started it, and its CPU.
-void LeaveLoopIdentity() {
+void ResetThreadNameAndAffinity() {
   pthread_setname_np(pthread_self(), "pw-blocking");
   cpu_set_t cpus;
   if (sched_getaffinity(getpid(), sizeof(cpus), &cpus) == 0) {
@@ -28,7 +28,7 @@ void LeaveLoopIdentity() {
   }
 }
 
-absl::Status PoolGone() {
+absl::Status PoolDestroyedError() {
   return absl::CancelledError("the blocking pool was destroyed");
 }
 
@@ -47,12 +47,13 @@ class BlockingQueue {
 
   absl::Status Add(const std::shared_ptr<BlockingJob>& job) {
     std::unique_lock lock(mutex_);
-    if (closed_) return PoolGone();
+    if (closed_) return PoolDestroyedError();
     if (const size_t ahead = running_ + jobs_.size();
         ahead >= threads_.size()) {
-      if (absl::Status room = MakeRoom(ahead); !room.ok()) return room;
+      if (absl::Status status = EnsureCapacity(ahead); !status.ok())
+        return status;
     }
-    job->place_ = jobs_.insert(jobs_.end(), job);
+    job->queue_position_ = jobs_.insert(jobs_.end(), job);
     WakeOne(lock);
     return absl::OkStatus();
   }
@@ -60,7 +61,8 @@ class BlockingQueue {
   // The caller holds the job too, so none of it is destroyed under the lock.
   void Withdraw(BlockingJob& job) {
     const std::lock_guard lock(mutex_);
-    if (job.place_) jobs_.erase(*std::exchange(job.place_, std::nullopt));
+    if (job.queue_position_)
+      jobs_.erase(*std::exchange(job.queue_position_, std::nullopt));
   }
 
   void Close() {
@@ -69,8 +71,8 @@ class BlockingQueue {
     while (!jobs_.empty()) {
       std::shared_ptr<BlockingJob> job = TakeFirst();
       lock.unlock();
-      job->Fail(PoolGone());
-      BlockingJob::Return(std::move(job));
+      job->Fail(PoolDestroyedError());
+      BlockingJob::ResumeAwaiter(std::move(job));
       lock.lock();
     }
     lock.unlock();
@@ -80,7 +82,7 @@ class BlockingQueue {
 
  private:
   // Every thread is spoken for by the jobs ahead of a new one.
-  absl::Status MakeRoom(size_t ahead) {
+  absl::Status EnsureCapacity(size_t ahead) {
     if (threads_.size() < options_.max_threads) {
       try {
         threads_.emplace_back([this] { Work(); });
@@ -100,20 +102,20 @@ class BlockingQueue {
   std::shared_ptr<BlockingJob> TakeFirst() {
     std::shared_ptr<BlockingJob> job = std::move(jobs_.front());
     jobs_.pop_front();
-    job->place_.reset();
+    job->queue_position_.reset();
     return job;
   }
 
   void Work() {
-    LeaveLoopIdentity();
+    ResetThreadNameAndAffinity();
     while (std::shared_ptr<BlockingJob> job = WaitForJob()) {
-      job->Perform();
+      job->RunUnlessCancelled();
       // The thread counts as free before the awaiter can ask for it again.
       {
         const std::lock_guard lock(mutex_);
         --running_;
       }
-      BlockingJob::Return(std::move(job));
+      BlockingJob::ResumeAwaiter(std::move(job));
     }
   }
 
@@ -153,7 +155,7 @@ class BlockingQueue {
   bool closed_ = false;
 };
 
-void BlockingJob::Perform() {
+void BlockingJob::RunUnlessCancelled() {
   if (waiter_ == nullptr) return;
   try {
     Run();
@@ -162,7 +164,7 @@ void BlockingJob::Perform() {
   }
 }
 
-void BlockingJob::Return(std::shared_ptr<BlockingJob> job) {
+void BlockingJob::ResumeAwaiter(std::shared_ptr<BlockingJob> job) {
   const LoopHandle loop = job->loop_;
   loop.Execute([job = std::move(job)] {
     if (Waiter* waiter = job->waiter_) waiter->Resume();
@@ -183,11 +185,12 @@ void BlockingWait::await_suspend(std::coroutine_handle<> handle) {
   keep_alive_.emplace(loop);
   EventLoop::PublishMail();
 
-  absl::AnyInvocable<void()> whole = [job = job_] {
-    job->Perform();
-    BlockingJob::Return(job);
+  absl::AnyInvocable<void()> run_and_resume = [job = job_] {
+    job->RunUnlessCancelled();
+    BlockingJob::ResumeAwaiter(job);
   };
-  if (loop.platform().TakeBlockingJob(whole, queue_->has_one_thread())) return;
+  if (loop.platform().TakeBlockingJob(run_and_resume, queue_->has_one_thread()))
+    return;
   if (absl::Status queued = queue_->Add(job_); !queued.ok()) {
     job_->Fail(std::move(queued));
     waiter_.ResumeLater();

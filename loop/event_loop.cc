@@ -76,7 +76,7 @@ EventLoop::~EventLoop() {
   // Anything here was added after the loop had closed. It goes while the loop
   // is still whole, because its destructors may call the loop.
   if (HasLocalTasks()) {
-    const Entry entry(*this);
+    const RunScope scope(*this);
     DropWork();
   }
   channels_.ForEach([](Channel& channel) { channel.Close(); });
@@ -87,7 +87,7 @@ EventLoop::~EventLoop() {
 
 void EventLoop::Run() {
   if (!closed_) {
-    const Entry entry(*this);
+    const RunScope scope(*this);
     while (!ShouldExit()) Iterate(/*may_block=*/true);
   }
   Close();
@@ -95,7 +95,7 @@ void EventLoop::Run() {
 
 void EventLoop::Close() {
   if (closed_) return;
-  const Entry entry(*this);
+  const RunScope scope(*this);
   closed_ = true;
   inbox_.Close();
   if (extension_ != nullptr) extension_->OnClose();
@@ -173,7 +173,7 @@ void EventLoop::ReportException(std::string_view context) {
   }
 }
 
-void EventLoop::DieOffLoop() {
+void EventLoop::DieNotOnLoop() {
   FatalError("this call needs an event loop's thread, and was made off one");
 }
 

@@ -94,7 +94,7 @@ class EventLoop {
   // The same, for code that makes no sense elsewhere: it aborts off a loop.
   static EventLoop& Here() {
     if (current_ == nullptr) [[unlikely]] {
-      DieOffLoop();
+      DieNotOnLoop();
     }
     return *current_;
   }
@@ -204,10 +204,10 @@ class EventLoop {
   friend class Waiter;
 
   class PhaseBudget;
-  class Entry;
+  class RunScope;
   class OwnedTimer;
 
-  [[noreturn]] static void DieOffLoop();
+  [[noreturn]] static void DieNotOnLoop();
   void CheckNotRunning() const;
 
   template <typename F>
@@ -216,13 +216,13 @@ class EventLoop {
         mailbox::kTaskType<F>, 0, std::forward<F>(task),
         [&] { return queue.Allocate(mailbox::Payload<F>::kBytes); });
   }
-  void PostEnvelope(mailbox::OwnedEnvelope owned) {
+  void PostEnvelope(mailbox::OwnedEnvelope envelope) {
     CheckThread();
-    front_.PushFront(std::move(owned));
+    front_.PushFront(std::move(envelope));
   }
-  void PostEnvelopeNext(mailbox::OwnedEnvelope owned) {
+  void PostEnvelopeNext(mailbox::OwnedEnvelope envelope) {
     CheckThread();
-    next_.PushBack(std::move(owned));
+    next_.PushBack(std::move(envelope));
   }
 
   template <typename F>
@@ -280,7 +280,7 @@ class EventLoop {
   uint64_t random_state_;
   bool closed_ = false;
 
-  bool expects_answer_ = false;
+  bool should_spin_ = false;
   uint32_t spins_to_skip_ = 0;
   uint32_t spin_backoff_ = 0;
 

@@ -40,15 +40,13 @@ class IntrusiveList {
   T* back() const { return Element(head_.previous_); }
   T* After(const IntrusiveNode& node) const { return Element(node.next_); }
 
-  // Puts `node` after `position`, or first if that is null.
-  void InsertAfter(IntrusiveNode* position, IntrusiveNode& node) {
-    if (position == nullptr) position = &head_;
-    node.previous_ = position;
-    node.next_ = position->next_;
-    position->next_->previous_ = &node;
-    position->next_ = &node;
+  // `node` must not be in a list.
+  void PushBack(IntrusiveNode& node) {
+    node.previous_ = head_.previous_;
+    node.next_ = &head_;
+    head_.previous_->next_ = &node;
+    head_.previous_ = &node;
   }
-  void PushBack(IntrusiveNode& node) { InsertAfter(head_.previous_, node); }
 
   T* PopFront() {
     T* first = front();

@@ -121,7 +121,7 @@ std::span<const Selector::Event> EventLoop::Poll(bool may_block) {
   std::span<const Selector::Event> events;
   const TimePoint deadline = NextDeadline();
   if (deadline <= now_ || inbox_.pending()) return PollWithoutBlocking();
-  if (std::exchange(expects_answer_, false) && Spin(events)) return events;
+  if (std::exchange(should_spin_, false) && Spin(events)) return events;
 
   inbox_.Trim();
   mailbox::TrimHeapAfterBurst();
@@ -175,7 +175,7 @@ bool EventLoop::Spin(std::span<const Selector::Event>& events) {
 
 // Returns whether any task ran, as opposed to mail being queued.
 bool EventLoop::RunInbox(PhaseBudget budget) {
-  expects_answer_ = true;
+  should_spin_ = true;
   bool ran_tasks = false;
   mailbox::Batch batch;
   // A ticket is usually filled within nanoseconds. If not, its holder has lost
@@ -227,7 +227,7 @@ void EventLoop::RunLocalTasks(PhaseBudget budget) {
   TimePoint published = now_;
   while (RunRound(budget.round()) && budget.NextRound()) {
     if (outbox_.empty()) continue;
-    if (outbox_.bulky() || now_ - published >= kPublishInterval) {
+    if (outbox_.has_large_batch() || now_ - published >= kPublishInterval) {
       PublishOutbox();
       published = now_;
     }
@@ -276,7 +276,7 @@ void EventLoop::RunTailTasks() {
 void EventLoop::PublishOutbox() {
   if (outbox_.empty()) return;
   outbox_.Publish();
-  expects_answer_ = true;
+  should_spin_ = true;
 }
 
 void EventLoop::FinishIteration(TimePoint start) {

@@ -10,7 +10,7 @@ bool LoopHandle::Send(const mailbox::Batch& batch) const {
     const mailbox::Inbox::Ticket ticket = inbox_->Reserve();
     if (!ticket.refused()) {
       // The ticket keeps the inbox from changing hands during this check.
-      const bool same_loop = inbox_->tenancy() == tenancy_;
+      const bool same_loop = inbox_->generation() == generation_;
       inbox_->SampleDepth(ticket);
       inbox_->Fill(ticket, same_loop ? batch : mailbox::Batch());
       inbox_->WakeIfAsleep(ticket);

@@ -29,11 +29,11 @@ class LoopHandle {
   friend class EventLoop;
 
   explicit LoopHandle(mailbox::Inbox& inbox)
-      : inbox_(&inbox), tenancy_(inbox.tenancy()) {}
+      : inbox_(&inbox), generation_(inbox.generation()) {}
   bool Send(const mailbox::Batch& batch) const;
 
   mailbox::Inbox* inbox_ = nullptr;
-  uint64_t tenancy_ = 0;
+  uint64_t generation_ = 0;
 };
 
 // Keeps a loop alive while another thread works for it. Any thread may create

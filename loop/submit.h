@@ -21,18 +21,18 @@ namespace internal {
 
 // A promise that is kept even if it is dropped.
 template <typename T>
-class Settler {
+class SubmitPromise {
  public:
-  Settler() = default;
-  Settler(Settler&& other) noexcept
+  SubmitPromise() = default;
+  SubmitPromise(SubmitPromise&& other) noexcept
       : promise_(std::exchange(other.promise_, std::nullopt)) {}
-  ~Settler() {
-    if (promise_) Settle(absl::UnavailableError("the loop has closed"));
+  ~SubmitPromise() {
+    if (promise_) SetResult(absl::UnavailableError("the loop has closed"));
   }
 
   std::future<T> future() { return promise_->get_future(); }
 
-  void Settle(T outcome) {
+  void SetResult(T outcome) {
     EventLoop::PublishMail();
     promise_->set_value(std::move(outcome));
     promise_.reset();
@@ -43,22 +43,22 @@ class Settler {
 };
 
 template <typename F, typename T>
-Task<> Compute(F& compute, Settler<T>& settler) {
+Task<> Compute(F& compute, SubmitPromise<T>& promise) {
   using Result = std::invoke_result_t<F&>;
   try {
     if constexpr (std::is_same_v<Result, Task<>>) {
       co_await compute();
-      settler.Settle(absl::OkStatus());
+      promise.SetResult(absl::OkStatus());
     } else if constexpr (std::is_void_v<Result>) {
       compute();
-      settler.Settle(absl::OkStatus());
+      promise.SetResult(absl::OkStatus());
     } else if constexpr (kIsTask<Result>) {
-      settler.Settle(co_await compute());
+      promise.SetResult(co_await compute());
     } else {
-      settler.Settle(compute());
+      promise.SetResult(compute());
     }
   } catch (...) {
-    settler.Settle(absl::InternalError(DescribeCurrentException()));
+    promise.SetResult(absl::InternalError(DescribeCurrentException()));
   }
 }
 
@@ -70,14 +70,14 @@ Task<> Compute(F& compute, Settler<T>& settler) {
 template <typename F>
 auto Submit(LoopHandle loop, F compute) {
   using Result = typename internal::Awaited<std::invoke_result_t<F&>>::Type;
-  internal::Settler<internal::Outcome<Result>> settler;
-  auto future = settler.future();
-  auto fiber = [compute = std::move(compute),
-                settler = std::move(settler)]() mutable {
-    return internal::Compute(compute, settler);
+  internal::SubmitPromise<internal::Outcome<Result>> promise;
+  auto future = promise.future();
+  auto make_task = [compute = std::move(compute),
+                    promise = std::move(promise)]() mutable {
+    return internal::Compute(compute, promise);
   };
-  loop.Execute([fiber = std::move(fiber)]() mutable {
-    LoopInternals(EventLoop::Here()).StartNow(std::move(fiber));
+  loop.Execute([make_task = std::move(make_task)]() mutable {
+    LoopInternals(EventLoop::Here()).StartNow(std::move(make_task));
   });
   return future;
 }

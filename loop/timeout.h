@@ -22,11 +22,12 @@ namespace internal {
 
 // A sleep that reads no clock, and that ends behind what is already in the
 // local queue, so that a result which has arrived beats it.
-class Expiry final : TimerBase {
+class TimeoutAwaiter final : TimerBase {
  public:
-  explicit Expiry(Duration delay)
+  explicit TimeoutAwaiter(Duration delay)
       : TimerBase(EventLoop::Here()), delay_(delay) {}
-  Expiry(Expiry&& other) noexcept : Expiry(other.delay_) {}
+  TimeoutAwaiter(TimeoutAwaiter&& other) noexcept
+      : TimeoutAwaiter(other.delay_) {}
 
   bool await_ready() const { return false; }
   void await_suspend(std::coroutine_handle<> handle) {
@@ -50,7 +51,7 @@ template <internal::Awaitable A>
 Task<internal::Outcome<internal::ResultOf<A>>> WithTimeout(A awaitable,
                                                            Duration timeout) {
   std::optional<internal::StoredResultOf<A>> value;
-  internal::Expiry expiry(timeout);
+  internal::TimeoutAwaiter expiry(timeout);
   internal::Fork fork(1);
   // Reports show the newest branch, so the expiry goes first.
   fork.Add(expiry, [](std::monostate /*nothing*/) {});

@@ -7,15 +7,15 @@
 
 namespace pinwheel::mailbox {
 
-Batch Batch::OfMail(OwnedEnvelope owned) {
+Batch Batch::OfMail(OwnedEnvelope envelope) {
   Batch batch;
-  const EnvelopeType& type = *owned->type;
+  const EnvelopeType& type = *envelope->type;
   if (type.bytes <= kInlineBytes && type.relocate == nullptr) {
     batch.bytes_ = type.bytes;
-    owned.MoveTo(batch.inline_);
+    envelope.MoveTo(batch.inline_);
   } else {
     batch.form_ = Form::kOwnedEnvelope;
-    batch.node_ = std::exchange(owned.node_, nullptr);
+    batch.node_ = std::exchange(envelope.node_, nullptr);
   }
   return batch;
 }
@@ -40,8 +40,8 @@ Batch Batch::OfMail(Page* page) {
   return batch;
 }
 
-Batch Batch::OfTask(OwnedEnvelope owned) {
-  Batch batch = OfMail(std::move(owned));
+Batch Batch::OfTask(OwnedEnvelope envelope) {
+  Batch batch = OfMail(std::move(envelope));
   batch.is_task_ = true;
   return batch;
 }

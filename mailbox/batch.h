@@ -22,10 +22,10 @@ class alignas(64) Batch {
   Batch() = default;
 
   // Mail joins the back of the receiver's local queue.
-  static Batch OfMail(OwnedEnvelope owned);
+  static Batch OfMail(OwnedEnvelope envelope);
   static Batch OfMail(Page* page);
   // A task runs as soon as it is received.
-  static Batch OfTask(OwnedEnvelope owned);
+  static Batch OfTask(OwnedEnvelope envelope);
 
   bool is_task() const { return is_task_; }
 

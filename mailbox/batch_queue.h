@@ -35,14 +35,14 @@ class BatchQueue {
 
   // Any thread.
 
-  void PrefetchForEnqueue() const { PrefetchCounters(preferred_lane_); }
+  void PrefetchForEnqueue() const { PrefetchCounters(preferred_producer_); }
 
   void Enqueue(uint32_t number, const Batch& batch) {
     Element element(batch);
     element.batch.number_ = number;
     Producer& producer = BorrowProducer();
     if (!producer.token) {
-      counters_[preferred_lane_].store(
+      counters_[preferred_producer_].store(
           producer.token.emplace(*queue_).counters(),
           std::memory_order_relaxed);
     }
@@ -107,8 +107,8 @@ class BatchQueue {
     }
     Batch batch;
   };
-  struct Taker {
-    Taker& operator=(Element&& element) noexcept {
+  struct ElementReceiver {
+    ElementReceiver& operator=(Element&& element) noexcept {
       NoteAcquire(&element);
       batch = element.batch;
       NoteRelease(&element);
@@ -146,16 +146,17 @@ class BatchQueue {
   }
 
   Producer& BorrowProducer() {
-    for (size_t tries = 1; !producers_[preferred_lane_].TryBorrow(); ++tries) {
-      preferred_lane_ = (preferred_lane_ + 1) % kProducers;
+    for (size_t tries = 1; !producers_[preferred_producer_].TryBorrow();
+         ++tries) {
+      preferred_producer_ = (preferred_producer_ + 1) % kProducers;
       if (tries % kProducers == 0) sched_yield();
     }
-    return producers_[preferred_lane_];
+    return producers_[preferred_producer_];
   }
 
   bool DequeueUntil(uint32_t number, Batch& batch) {
-    Taker taker = {batch, next_element_};
-    while (queue_->try_dequeue(*consumer_, taker)) {
+    ElementReceiver receiver = {batch, next_element_};
+    while (queue_->try_dequeue(*consumer_, receiver)) {
       const uint32_t ahead = batch.number_ - number;
       if (ahead == 0) return true;
       if (early_.size() <= ahead) early_.resize(size_t{ahead} + 1);
@@ -173,7 +174,7 @@ class BatchQueue {
   }
 
   // A thread keeps to the producer that last worked for it.
-  static inline constinit thread_local size_t preferred_lane_ = 0;
+  static inline constinit thread_local size_t preferred_producer_ = 0;
 
   std::optional<moodycamel::ConcurrentQueue<Element, Traits>> queue_;
   std::atomic<bool> had_burst_ = false;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr uint64_t kDepthSampleInterval = 32;
 // A backlog of this many batches is a burst whose memory is worth returning.
-constexpr uint64_t kBurst = 4096;
+constexpr uint64_t kBurstDepth = 4096;
 
 struct Directory {
   std::mutex mutex;
@@ -44,7 +44,7 @@ Inbox& Inbox::Open(Waker& waker) {
 
   Inbox& inbox = At(index);
   inbox.waker_ = &waker;
-  ++inbox.tenancy_;
+  ++inbox.generation_;
   // Which tickets sample the depth must not depend on earlier tenants.
   uint64_t state = inbox.state_;
   do {
@@ -75,7 +75,7 @@ uint64_t Inbox::SampleDepth(Ticket ticket) const {
   if (ticket.number() % kDepthSampleInterval != 0) return 0;
   const uint64_t done = received();
   const uint64_t depth = ticket.number() > done ? ticket.number() - done : 0;
-  if (depth >= kBurst) queue_->NoteBurst();
+  if (depth >= kBurstDepth) queue_->NoteBurst();
   return depth;
 }
 
@@ -103,7 +103,7 @@ bool Inbox::SetFlagUnlessPending(uint64_t flag) {
 }
 
 void Inbox::EndSleep() {
-  if ((state_.fetch_and(~kAsleep) & kAsleep) == 0) ++wakes_owed_;
+  if ((state_.fetch_and(~kAsleep) & kAsleep) == 0) ++wakes_expected_;
 }
 
 void Inbox::Close() {
@@ -120,7 +120,7 @@ void Inbox::Close() {
 
 void Inbox::Release() {
   Close();
-  while (wakes_done_ != wakes_owed_) sched_yield();
+  while (wakes_done_ != wakes_expected_) sched_yield();
   NoteAcquire(&wakes_done_);
   Trim();
   const std::lock_guard lock(directory.mutex);

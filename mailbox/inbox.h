@@ -53,7 +53,9 @@ class Inbox {
 
   uint32_t index() const { return index_; }
   // Tells this owner of the inbox from earlier and later ones.
-  uint64_t tenancy() const { return tenancy_.load(std::memory_order_relaxed); }
+  uint64_t generation() const {
+    return generation_.load(std::memory_order_relaxed);
+  }
 
   // Any thread.
 
@@ -106,14 +108,14 @@ class Inbox {
 
   // Written only by Open, while no ticket is valid.
   alignas(64) const uint32_t index_;
-  std::atomic<uint64_t> tenancy_ = 0;
+  std::atomic<uint64_t> generation_ = 0;
   Waker* waker_ = nullptr;
   const std::unique_ptr<BatchQueue> queue_;
 
   // Written by the owner, except that senders count the wake-ups they finish.
   alignas(64) std::atomic<uint64_t> received_ = 0;
   uint64_t end_ = 0;  // The first refused ticket, once closed.
-  uint64_t wakes_owed_ = 0;
+  uint64_t wakes_expected_ = 0;
   std::atomic<uint64_t> wakes_done_ = 0;
 };
 

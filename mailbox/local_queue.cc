@@ -35,7 +35,7 @@ void LocalQueue::Link(Page* page, std::byte* next) {
   write_ = {.next = next, .limit = page->limit()};
 }
 
-void LocalQueue::TurnPage() {
+void LocalQueue::AdvanceToNextPage() {
   delete std::exchange(head_, head_->next);
   read_ = head_->begin();
   read_end_ = head_->end;

@@ -49,7 +49,7 @@ class LocalQueue {
   // Takes the front envelope, which stays valid until the next Pop.
   Envelope& Pop() {
     if (read_ == read_end_) [[unlikely]] {
-      TurnPage();
+      AdvanceToNextPage();
     }
     auto* envelope = reinterpret_cast<Envelope*>(read_);
     read_ += envelope->type->bytes;
@@ -62,7 +62,7 @@ class LocalQueue {
  private:
   void Grow();
   void Link(Page* page, std::byte* next);
-  void TurnPage();
+  void AdvanceToNextPage();
 
   std::byte* read_;
   std::byte* read_end_ = nullptr;  // A copy of head_->end.

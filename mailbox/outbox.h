@@ -13,14 +13,14 @@
 namespace pinwheel::mailbox {
 
 // Takes over an outbox's mail. A simulation passes it on one message at a time.
-class Courier {
+class OutboxInterceptor {
  public:
   // As Outbox::Allocate and Outbox::Publish.
   virtual void* Allocate(uint32_t inbox, size_t bytes) = 0;
   virtual void Publish() = 0;
 
  protected:
-  ~Courier() = default;
+  ~OutboxInterceptor() = default;
 };
 
 class Outbox {
@@ -38,14 +38,16 @@ class Outbox {
   DepthObserver depth_observer() const { return observer_; }
 
   // The outbox must be empty, and then stays so.
-  void set_courier(Courier* courier) { courier_ = courier; }
+  void set_interceptor(OutboxInterceptor* interceptor) {
+    interceptor_ = interceptor;
+  }
 
-  bool empty() const { return batches_.empty(); }
+  bool empty() const { return pending_pages_.empty(); }
 
   // Whether the oldest batch is large enough to pay for a crossing of its own.
-  bool bulky() const {
+  bool has_large_batch() const {
     if (empty()) return false;
-    const PendingPage& oldest = batches_.front();
+    const PendingPage& oldest = pending_pages_.front();
     return cursors_[oldest.inbox->index()].next - oldest.page->begin() >= 1024;
   }
 
@@ -61,7 +63,7 @@ class Outbox {
   // Sends everything collected. Mail for a closed inbox is dropped.
   void Publish() {
     while (!empty()) PublishBatches();
-    if (courier_ != nullptr) courier_->Publish();
+    if (interceptor_ != nullptr) interceptor_->Publish();
   }
 
  private:
@@ -75,10 +77,10 @@ class Outbox {
   void PublishBatches();
 
   std::vector<Cursor> cursors_;  // By inbox index.
-  std::vector<PendingPage> batches_;
+  std::vector<PendingPage> pending_pages_;
   size_t last_batch_bytes_ = 0;
   DepthObserver observer_ = nullptr;
-  Courier* courier_ = nullptr;
+  OutboxInterceptor* interceptor_ = nullptr;
 };
 
 }  // namespace pinwheel::mailbox

@@ -28,10 +28,10 @@ class OwnedEnvelope {
 
   template <typename T>
   static OwnedEnvelope Of(const EnvelopeType& type, uint64_t target, T value) {
-    OwnedEnvelope owned;
+    OwnedEnvelope result;
     Payload<T>::Build(type, target, std::move(value),
-                      [&] { return owned.Allocate(type); });
-    return owned;
+                      [&] { return result.Allocate(type); });
+    return result;
   }
 
   template <typename F>
@@ -41,9 +41,9 @@ class OwnedEnvelope {
 
   // Moves an envelope out of wherever it is.
   static OwnedEnvelope Take(Envelope& envelope) {
-    OwnedEnvelope owned;
-    envelope.MoveTo(owned.Allocate(*envelope.type));
-    return owned;
+    OwnedEnvelope result;
+    envelope.MoveTo(result.Allocate(*envelope.type));
+    return result;
   }
 
   explicit operator bool() const { return node_ != nullptr; }
@@ -102,14 +102,14 @@ class EnvelopeList {
   bool empty() const { return head_ == nullptr; }
   const Envelope& front() const { return head_->envelope; }
 
-  void PushFront(OwnedEnvelope owned) {
-    OwnedEnvelope::Node* node = std::exchange(owned.node_, nullptr);
+  void PushFront(OwnedEnvelope envelope) {
+    OwnedEnvelope::Node* node = std::exchange(envelope.node_, nullptr);
     if (empty()) tail_ = node;
     node->next = std::exchange(head_, node);
   }
 
-  void PushBack(OwnedEnvelope owned) {
-    OwnedEnvelope::Node* node = std::exchange(owned.node_, nullptr);
+  void PushBack(OwnedEnvelope envelope) {
+    OwnedEnvelope::Node* node = std::exchange(envelope.node_, nullptr);
     node->next = nullptr;
     (empty() ? head_ : tail_->next) = node;
     tail_ = node;

@@ -18,18 +18,18 @@ namespace {
 bool Recycles() { return __asan_address_is_poisoned == nullptr; }
 
 constexpr size_t kListBytes = size_t{64} * 1024;
-constexpr size_t kDepotLists = 64;
+constexpr size_t kMaxSharedLists = 64;
 
 constinit thread_local bool thread_is_exiting = false;
 
 }  // namespace
 
 // Full lists of one size, shared by all threads.
-class Pool::Depot {
+class Pool::SharedCache {
  public:
-  static Depot& For(size_t size_class) {
-    static auto* const depots = new std::array<Depot, kClasses>;
-    return (*depots)[size_class];
+  static SharedCache& For(size_t size_class) {
+    static auto* const caches = new std::array<SharedCache, kClasses>;
+    return (*caches)[size_class];
   }
 
   Block* Take() {
@@ -40,7 +40,7 @@ class Pool::Depot {
   void Give(Block* list) {
     {
       const std::lock_guard lock(mutex_);
-      if (count_ < kDepotLists) {
+      if (count_ < kMaxSharedLists) {
         full_[count_++] = list;
         return;
       }
@@ -52,14 +52,14 @@ class Pool::Depot {
  private:
   std::mutex mutex_;
   size_t count_ = 0;
-  std::array<Block*, kDepotLists> full_;
+  std::array<Block*, kMaxSharedLists> full_;
 };
 
 // A thread's full list in reserve for each size, so that use which hovers at
 // the end of a list stays away from the depot.
-class Pool::Spares {
+class Pool::ThreadCache {
  public:
-  ~Spares() {
+  ~ThreadCache() {
     thread_is_exiting = true;
     for (size_t size_class = 0; size_class < kClasses; ++size_class) {
       Release(std::exchange(lists_[size_class], {}).head);
@@ -67,14 +67,14 @@ class Pool::Spares {
     }
   }
 
-  static Spares& OfThisThread() {
-    thread_local Spares spares;
-    return spares;
+  static ThreadCache& OfThisThread() {
+    thread_local ThreadCache cache;
+    return cache;
   }
 
   std::array<Block*, kClasses> full = {};
   // Fresh blocks to hand out before the depot is worth another look.
-  std::array<uint16_t, kClasses> fresh = {};
+  std::array<uint16_t, kClasses> allocations_until_retry = {};
 };
 
 size_t Pool::ListLength(size_t size_class) {
@@ -87,14 +87,15 @@ void Pool::Release(Block* list) {
 
 void* Pool::Refill(size_t size_class) {
   if (Recycles() && !thread_is_exiting) {
-    Spares& spares = Spares::OfThisThread();
-    Block* full = std::exchange(spares.full[size_class], nullptr);
-    if (full == nullptr && spares.fresh[size_class]-- == 0) {
-      full = Depot::For(size_class).Take();
-      spares.fresh[size_class] = full ? 0 : ListLength(size_class) / 8;
+    ThreadCache& cache = ThreadCache::OfThisThread();
+    Block* full = std::exchange(cache.full[size_class], nullptr);
+    if (full == nullptr && cache.allocations_until_retry[size_class]-- == 0) {
+      full = SharedCache::For(size_class).Take();
+      cache.allocations_until_retry[size_class] =
+          full ? 0 : ListLength(size_class) / 8;
     }
     if (full != nullptr) {
-      lists_[size_class] = {.head = full->next, .room = 1};
+      lists_[size_class] = {.head = full->next, .capacity_left = 1};
       return full;
     }
   }
@@ -104,13 +105,13 @@ void* Pool::Refill(size_t size_class) {
 void Pool::Spill(void* memory, size_t size_class) {
   if (!Recycles() || thread_is_exiting) return ::operator delete(memory);
   FreeList& list = lists_[size_class];
-  Block*& spare = Spares::OfThisThread().full[size_class];
+  Block*& spare = ThreadCache::OfThisThread().full[size_class];
   if (list.head != nullptr) {
-    if (spare != nullptr) Depot::For(size_class).Give(spare);
+    if (spare != nullptr) SharedCache::For(size_class).Give(spare);
     spare = list.head;
   }
   list = {.head = new (memory) Block{nullptr},
-          .room = ListLength(size_class) - 1};
+          .capacity_left = ListLength(size_class) - 1};
 }
 
 }  // namespace pinwheel::mailbox

@@ -27,18 +27,18 @@ class Pool {
       return Refill(ClassOf(bytes));
     }
     list.head = block->next;
-    ++list.room;
+    ++list.capacity_left;
     return block;
   }
 
   static void Free(void* memory, size_t bytes) {
     if (!IsPooled(bytes)) return ::operator delete(memory);
     FreeList& list = lists_[ClassOf(bytes)];
-    if (list.room == 0) [[unlikely]] {
+    if (list.capacity_left == 0) [[unlikely]] {
       return Spill(memory, ClassOf(bytes));
     }
     list.head = new (memory) Block{list.head};
-    --list.room;
+    --list.capacity_left;
   }
 
  private:
@@ -47,10 +47,10 @@ class Pool {
   };
   struct FreeList {
     Block* head;
-    size_t room;
+    size_t capacity_left;
   };
-  class Depot;
-  class Spares;
+  class SharedCache;
+  class ThreadCache;
 
   // Class n holds 16n + 8 bytes, which fills a malloc chunk exactly.
   static constexpr size_t kPageClass = 130;

@@ -10,11 +10,11 @@ namespace pinwheel {
 
 using internal::sim::PacedLoop;
 
-SimulatedHost::SimulatedHost(internal::sim::SimNetwork& sim_network,
+SimulatedHost::SimulatedHost(internal::sim::NetworkModel& network,
                              std::string name)
-    : sim_network_(sim_network),
-      index_(sim_network.AddHost(std::move(name))),
-      platform_(sim_network, index_) {}
+    : network_(network),
+      index_(network.AddHost(std::move(name))),
+      platform_(network, index_) {}
 
 std::string SimulatedHost::Address(uint16_t port) const {
   return absl::StrCat(ip(), ":", port);
@@ -28,11 +28,11 @@ RuntimeOptions SimulatedHost::Configure(RuntimeOptions options) {
 }
 
 void SimulatedHost::Start(EventLoop& loop, int index) {
-  Adopt(loop, absl::StrCat("loop ", index));
+  AddToScheduler(loop, absl::StrCat("loop ", index));
 }
 
 bool SimulatedHost::RunUntil(absl::FunctionRef<bool()> done, Duration limit) {
-  if (sim_network_.scheduler().RunUntil(done, Later(platform_.Now(), limit))) {
+  if (network_.scheduler().RunUntil(done, Later(platform_.Now(), limit))) {
     return true;
   }
   if (limit == kForever) ADD_FAILURE() << "this wait would never end";
@@ -46,8 +46,7 @@ void SimulatedHost::Join(EventLoop& loop) {
 
 void SimulatedHost::BeforeOutsideSend() {
   if (std::this_thread::get_id() != thread_) return;
-  if (!sim_network_.scheduler().stepping())
-    sim_network_.scheduler().RunBriefly();
+  if (!network_.scheduler().stepping()) network_.scheduler().RunBriefly();
 }
 
 EventLoop& SimulatedHost::NewLoop() {
@@ -55,12 +54,12 @@ EventLoop& SimulatedHost::NewLoop() {
   EventLoop& loop =
       bare_loops_.emplace_back(LoopOptions{.platform = &platform_});
   loop.KeepAlive(true);
-  Adopt(loop, label);
+  AddToScheduler(loop, label);
   return loop;
 }
 
-void SimulatedHost::Adopt(EventLoop& loop, const std::string& label) {
-  loops_.emplace_back(sim_network_.scheduler(), loop,
+void SimulatedHost::AddToScheduler(EventLoop& loop, const std::string& label) {
+  loops_.emplace_back(network_.scheduler(), loop,
                       absl::StrCat(name(), "/", label));
 }
 
@@ -69,7 +68,7 @@ void SimulatedHost::Kill() {
     FatalError(
         "a host cannot be killed from a loop; use Simulation::After for that");
   }
-  sim_network_.Record(index_, "killed");
+  network_.Record(index_, "killed");
   platform_.EndProcess();
   CloseLoops();
   platform_.StartProcess();
@@ -80,7 +79,7 @@ void SimulatedHost::CloseLoops() {
 }
 
 void SimulatedHost::Pause(Duration duration) {
-  sim_network_.Record(index_, "paused for " + ToString(duration));
+  network_.Record(index_, "paused for " + ToString(duration));
   for (PacedLoop& loop : loops_) {
     loop.PauseUntil(Later(platform_.Now(), duration));
   }
@@ -88,8 +87,7 @@ void SimulatedHost::Pause(Duration duration) {
 
 void SimulatedHost::ListLeftovers(std::vector<std::string>& lines) {
   for (PacedLoop& loop : loops_) loop.ListLeftovers(lines);
-  for (const internal::sim::TcpSocket* socket :
-       sim_network_.OpenSockets(index_)) {
+  for (const internal::sim::TcpSocket* socket : network_.OpenSockets(index_)) {
     lines.push_back(absl::StrCat(name(), ": ", socket->Describe()));
   }
 }

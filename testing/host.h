@@ -17,9 +17,9 @@
 #include "pinwheel/actors/loop_driver.h"
 #include "pinwheel/actors/runtime.h"
 #include "pinwheel/loop/event_loop.h"
+#include "pinwheel/testing/internal/network_model.h"
 #include "pinwheel/testing/internal/paced_loop.h"
 #include "pinwheel/testing/internal/platform.h"
-#include "pinwheel/testing/internal/sim_network.h"
 
 namespace pinwheel {
 
@@ -28,13 +28,13 @@ class SimulatedHost final : LoopDriver {
   static constexpr int kDefaultLoops = 4;
 
   // See Simulation::AddHost.
-  SimulatedHost(internal::sim::SimNetwork& sim_network, std::string name);
+  SimulatedHost(internal::sim::NetworkModel& network, std::string name);
   SimulatedHost(const SimulatedHost&) = delete;
   SimulatedHost& operator=(const SimulatedHost&) = delete;
 
-  const std::string& name() const { return sim_network_.name(index_); }
+  const std::string& name() const { return network_.name(index_); }
   // "10.0.0.1" for the first host, and so on. Each has its own loopback too.
-  const std::string& ip() const { return sim_network_.ip(index_); }
+  const std::string& ip() const { return network_.ip(index_); }
   // "10.0.0.1:80".
   std::string Address(uint16_t port) const;
   Platform& platform() { return platform_; }
@@ -64,11 +64,11 @@ class SimulatedHost final : LoopDriver {
   void Join(EventLoop& loop) override;
   void BeforeOutsideSend() override;
 
-  void Adopt(EventLoop& loop, const std::string& label);
+  void AddToScheduler(EventLoop& loop, const std::string& label);
   void CloseLoops();
   void ListLeftovers(std::vector<std::string>& lines);
 
-  internal::sim::SimNetwork& sim_network_;
+  internal::sim::NetworkModel& network_;
   const int index_;
   const std::thread::id thread_ = std::this_thread::get_id();
   internal::sim::SimulatedPlatform platform_;

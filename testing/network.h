@@ -10,7 +10,7 @@
 #include <list>
 
 #include "pinwheel/testing/host.h"
-#include "pinwheel/testing/internal/sim_network.h"
+#include "pinwheel/testing/internal/network_model.h"
 #include "pinwheel/testing/options.h"
 
 namespace pinwheel {
@@ -18,23 +18,21 @@ namespace pinwheel {
 class SimulatedNetwork {
  public:
   // See Simulation::network.
-  SimulatedNetwork(internal::sim::SimNetwork& sim_network,
+  SimulatedNetwork(internal::sim::NetworkModel& model,
                    const std::list<SimulatedHost>& hosts)
-      : sim_network_(sim_network), hosts_(hosts) {}
+      : model_(model), hosts_(hosts) {}
 
-  const NetworkOptions& options() const { return sim_network_.options(); }
+  const NetworkOptions& options() const { return model_.options(); }
   // Throws std::invalid_argument if they make no sense.
-  void SetOptions(const NetworkOptions& options) {
-    sim_network_.SetOptions(options);
-  }
+  void SetOptions(const NetworkOptions& options) { model_.SetOptions(options); }
 
   // Nothing passes between the two, and neither is told. What was sent arrives
   // after Heal, unless TCP has given up by then.
   void Partition(const SimulatedHost& host, const SimulatedHost& other) {
-    sim_network_.Partition(host.index_, other.index_);
+    model_.Partition(host.index_, other.index_);
   }
   void Heal(const SimulatedHost& host, const SimulatedHost& other) {
-    sim_network_.Heal(host.index_, other.index_);
+    model_.Heal(host.index_, other.index_);
   }
 
   // Partitions a host from each of the others.
@@ -51,11 +49,11 @@ class SimulatedNetwork {
 
   // Resets each connection between the two, which may be one host.
   void ResetConnections(const SimulatedHost& host, const SimulatedHost& other) {
-    sim_network_.Reset(host.index_, other.index_);
+    model_.Reset(host.index_, other.index_);
   }
 
  private:
-  internal::sim::SimNetwork& sim_network_;
+  internal::sim::NetworkModel& model_;
   const std::list<SimulatedHost>& hosts_;
 };
 

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "pinwheel/actors/actor.h"
-#include "pinwheel/testing/internal/recording.h"
+#include "pinwheel/testing/internal/received_messages.h"
 #include "pinwheel/testing/simulation.h"
 
 namespace pinwheel {
@@ -31,21 +31,21 @@ namespace internal::sim {
 template <typename P>
 class ProbeActor final : public Actor<P> {
  public:
-  explicit ProbeActor(std::shared_ptr<Recording> recording)
-      : recording_(std::move(recording)) {}
+  explicit ProbeActor(std::shared_ptr<ReceivedMessages> received)
+      : received_(std::move(received)) {}
 
   template <typename M>
   void On(M message) {
-    recording_->Add<M>(std::move(message));
+    received_->Add<M>(std::move(message));
   }
   template <Request M>
   void On(M request, Responder<typename M::Reply> responder) {
-    recording_->Add<M>(
+    received_->Add<M>(
         ProbedRequest<M>{std::move(request), std::move(responder)});
   }
 
  private:
-  std::shared_ptr<Recording> recording_;
+  std::shared_ptr<ReceivedMessages> received_;
 };
 
 }  // namespace internal::sim
@@ -56,9 +56,9 @@ template <typename P>
 class Probe {
  public:
   Probe(Simulation& sim, Runtime& runtime, SpawnOptions options = {})
-      : recording_(std::make_shared<internal::sim::Recording>(sim)) {
+      : received_(std::make_shared<internal::sim::ReceivedMessages>(sim)) {
     options.daemon = true;
-    ref_ = runtime.Spawn<internal::sim::ProbeActor<P>>(options, recording_);
+    ref_ = runtime.Spawn<internal::sim::ProbeActor<P>>(options, received_);
   }
 
   Ref<P> ref() const { return ref_; }
@@ -78,11 +78,11 @@ class Probe {
   }
   // Runs until idle and then for `duration`, and throws if there is a message.
   void ExpectNothing(Duration duration = {}) {
-    recording_->ExpectNothing(duration);
+    received_->ExpectNothing(duration);
   }
 
   // The types of the messages that have come and were not taken, in order.
-  std::vector<std::string> pending() const { return recording_->Names(); }
+  std::vector<std::string> pending() const { return received_->Names(); }
 
  private:
   template <typename M, typename Item>
@@ -90,10 +90,10 @@ class Probe {
     static_assert(P::Messages::template kHas<M>,
                   "this message is not in the protocol of the probe");
     return std::move(*std::static_pointer_cast<Item>(
-        recording_->Take(internal::sim::Recording::kName<M>, within)));
+        received_->Take(internal::sim::ReceivedMessages::kName<M>, within)));
   }
 
-  std::shared_ptr<internal::sim::Recording> recording_;
+  std::shared_ptr<internal::sim::ReceivedMessages> received_;
   Ref<P> ref_;
 };
 

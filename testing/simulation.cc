@@ -15,7 +15,7 @@ Simulation::Simulation(uint64_t seed, const SimulationOptions& options)
     throw std::invalid_argument(
         "SimulationOptions::max_stall and step_time must not be negative");
   }
-  sim_network_.SetOptions(options.network);
+  network_model_.SetOptions(options.network);
   AddHost("host");
   internal::SetUnlimitedLogSink([this](Severity, std::string_view text) {
     Note("log: " + log_.emplace_back(text));
@@ -25,12 +25,12 @@ Simulation::Simulation(uint64_t seed, const SimulationOptions& options)
 Simulation::~Simulation() {
   // What one host's loops hold may refer to another host.
   for (SimulatedHost& host : hosts_) host.CloseLoops();
-  scheduler_.DropEvents();
+  scheduler_.DropActions();
   SetLogSink(nullptr);
 }
 
 SimulatedHost& Simulation::AddHost(std::string name) {
-  return hosts_.emplace_back(sim_network_, std::move(name));
+  return hosts_.emplace_back(network_model_, std::move(name));
 }
 
 void Simulation::AdvanceTime(Duration duration) {

@@ -28,8 +28,8 @@
 #include "pinwheel/loop/log.h"
 #include "pinwheel/loop/submit.h"
 #include "pinwheel/testing/host.h"
+#include "pinwheel/testing/internal/network_model.h"
 #include "pinwheel/testing/internal/scheduler.h"
-#include "pinwheel/testing/internal/sim_network.h"
 #include "pinwheel/testing/network.h"
 #include "pinwheel/testing/options.h"
 
@@ -115,9 +115,9 @@ class Simulation {
   const uint64_t seed_;
   std::vector<std::string> log_;
   internal::sim::Scheduler scheduler_;
-  internal::sim::SimNetwork sim_network_{scheduler_};
+  internal::sim::NetworkModel network_model_{scheduler_};
   std::list<SimulatedHost> hosts_;
-  SimulatedNetwork network_{sim_network_, hosts_};
+  SimulatedNetwork network_{network_model_, hosts_};
 };
 
 }  // namespace pinwheel

@@ -26,9 +26,9 @@ class BlockingJob {
   virtual ~BlockingJob() = default;
 
   // Runs the work, unless it was abandoned.
-  void Perform();
+  void RunUnlessCancelled();
   // Has the job's loop resume the waiter, if both are still there.
-  static void Return(std::shared_ptr<BlockingJob> job);
+  static void ResumeAwaiter(std::shared_ptr<BlockingJob> job);
 
   // Each of these destroys the work and sets the result.
   virtual void Run() = 0;
@@ -42,7 +42,8 @@ class BlockingJob {
   // Only the loop writes it, or follows it. Null once the job is abandoned.
   std::atomic<Waiter*> waiter_ = nullptr;
   // Its place while it is queued. The queue's mutex guards it.
-  std::optional<std::list<std::shared_ptr<BlockingJob>>::iterator> place_;
+  std::optional<std::list<std::shared_ptr<BlockingJob>>::iterator>
+      queue_position_;
 };
 
 // The part of the awaiter that does not depend on the work's type.
@@ -75,16 +76,16 @@ class [[nodiscard]] BlockingAwaiter : public BlockingWait {
 
  public:
   BlockingAwaiter(std::shared_ptr<BlockingQueue> queue, F work)
-      : BlockingWait(std::move(queue), std::make_shared<Job>(std::move(work))) {
-  }
+      : BlockingWait(std::move(queue),
+                     std::make_shared<TypedJob>(std::move(work))) {}
 
   Outcome<Result> await_resume() {
-    return *std::move(static_cast<Job&>(job()).outcome);
+    return *std::move(static_cast<TypedJob&>(job()).outcome);
   }
 
  private:
-  struct Job final : BlockingJob {
-    explicit Job(F moved) : work(std::move(moved)) {}
+  struct TypedJob final : BlockingJob {
+    explicit TypedJob(F moved) : work(std::move(moved)) {}
 
     void Run() override {
       if constexpr (std::is_void_v<Result>) {

@@ -3,8 +3,6 @@
 #ifndef PINWHEEL_LOOP_INTERNAL_CPUS_H_
 #define PINWHEEL_LOOP_INTERNAL_CPUS_H_
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 

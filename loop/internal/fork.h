@@ -69,15 +69,15 @@ class Fork {
     RestoreActivity();
   }
 
-  auto operator co_await() { return Join{.fork = *this}; }
+  auto operator co_await() { return JoinAwaiter{.fork = *this}; }
 
  private:
-  class Promise;
+  class BranchPromise;
   struct Branch {
-    using promise_type = Promise;
+    using promise_type = BranchPromise;
   };
 
-  struct Join {
+  struct JoinAwaiter {
     bool await_ready() const { return fork.done(); }
     void await_suspend(std::coroutine_handle<> parent) const {
       fork.parent_ = parent;
@@ -91,7 +91,7 @@ class Fork {
     Fork& fork;
   };
 
-  struct Leave : std::suspend_always {
+  struct FinalAwaiter : std::suspend_always {
     std::coroutine_handle<> await_suspend(
         std::coroutine_handle<> /*branch*/) const noexcept {
       return fork.done() ? fork.parent_ : std::noop_coroutine();
@@ -99,10 +99,11 @@ class Fork {
     Fork& fork;
   };
 
-  class Promise : public FiberState, public mailbox::Pooled {
+  class BranchPromise : public FiberState, public mailbox::Pooled {
    public:
     template <typename... Arguments>
-    explicit Promise(Fork& fork, const Arguments&... /*unused*/) : fork_(fork) {
+    explicit BranchPromise(Fork& fork, const Arguments&... /*unused*/)
+        : fork_(fork) {
       owner = fork.fiber_.owner;
       cause = fork.fiber_.cause;
       exclusive = fork.fiber_.exclusive;
@@ -112,7 +113,7 @@ class Fork {
 
     Branch get_return_object() { return {}; }
     std::suspend_never initial_suspend() noexcept { return {}; }
-    Leave final_suspend() noexcept {
+    FinalAwaiter final_suspend() noexcept {
       Unlink();
       fork_.ended_.PushBack(*this);
       return {.fork = fork_};
@@ -131,8 +132,8 @@ class Fork {
 
   // The newest first.
   static void DestroyAll(IntrusiveList<FiberState>& branches) {
-    while (auto* branch = static_cast<Promise*>(branches.back())) {
-      std::coroutine_handle<Promise>::from_promise(*branch).destroy();
+    while (auto* branch = static_cast<BranchPromise*>(branches.back())) {
+      std::coroutine_handle<BranchPromise>::from_promise(*branch).destroy();
     }
   }
 
@@ -157,9 +158,9 @@ class Fork {
 
   Activity& activity_ = LoopInternals(EventLoop::Here()).activity();
   // A coroutine of some other library's type has no fiber.
-  FiberState stand_in_;
+  FiberState fallback_fiber_;
   FiberState* const outer_ = activity_.fiber;
-  FiberState& fiber_ = outer_ != nullptr ? *outer_ : stand_in_;
+  FiberState& fiber_ = outer_ != nullptr ? *outer_ : fallback_fiber_;
   const TraceContext* const trace_ = activity_.trace;
 
   size_t needed_;

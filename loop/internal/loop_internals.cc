@@ -4,7 +4,7 @@
 
 namespace pinwheel {
 
-EventLoop::Entry::Entry(EventLoop& loop) : loop_(loop), outer_(current_) {
+EventLoop::RunScope::RunScope(EventLoop& loop) : loop_(loop), outer_(current_) {
   if (loop_.running_.exchange(true)) {
     FatalError("an EventLoop was run or destroyed while it was running");
   }
@@ -16,7 +16,7 @@ EventLoop::Entry::Entry(EventLoop& loop) : loop_(loop), outer_(current_) {
   if (loop_.extension_ != nullptr) loop_.extension_->OnEnter();
 }
 
-EventLoop::Entry::~Entry() {
+EventLoop::RunScope::~RunScope() {
   if (loop_.extension_ != nullptr) loop_.extension_->OnLeave();
   loop_.running_ = false;
   current_ = outer_;
@@ -30,7 +30,7 @@ bool LoopInternals::Step() {
     loop_.Close();
     return false;
   }
-  const EventLoop::Entry entry(loop_);
+  const EventLoop::RunScope scope(loop_);
   loop_.Iterate(/*may_block=*/false);
   return true;
 }

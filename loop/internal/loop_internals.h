@@ -11,12 +11,12 @@
 namespace pinwheel {
 
 // Makes a loop the calling thread's current one for a scope.
-class EventLoop::Entry {
+class EventLoop::RunScope {
  public:
-  explicit Entry(EventLoop& loop);
-  Entry(const Entry&) = delete;
-  Entry& operator=(const Entry&) = delete;
-  ~Entry();
+  explicit RunScope(EventLoop& loop);
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  ~RunScope();
 
  private:
   EventLoop& loop_;
@@ -37,11 +37,11 @@ class LoopInternals {
   mailbox::LocalQueue& local_queue() { return loop_.local_; }
   mailbox::Inbox& inbox() { return loop_.inbox_; }
   mailbox::Outbox& outbox() { return loop_.outbox_; }
-  void Post(mailbox::OwnedEnvelope owned) {
-    loop_.PostEnvelope(std::move(owned));
+  void Post(mailbox::OwnedEnvelope envelope) {
+    loop_.PostEnvelope(std::move(envelope));
   }
-  void PostNext(mailbox::OwnedEnvelope owned) {
-    loop_.PostEnvelopeNext(std::move(owned));
+  void PostNext(mailbox::OwnedEnvelope envelope) {
+    loop_.PostEnvelopeNext(std::move(envelope));
   }
   // A fiber, not yet started, whose exception goes to the error handler.
   template <typename F>
@@ -63,7 +63,7 @@ class LoopInternals {
 
   // For driving a loop by hand, in place of Run.
 
-  using Entry = EventLoop::Entry;
+  using RunScope = EventLoop::RunScope;
 
   void SetPacer(internal::Pacer* pacer) { loop_.pacer_ = pacer; }
   Selector& selector() { return *loop_.selector_; }

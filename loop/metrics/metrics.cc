@@ -38,7 +38,8 @@ struct Series {
   std::atomic<double> gauge = 0;
 };
 
-[[noreturn]] void Refuse(std::string_view name, const std::string& cause) {
+[[noreturn]] void ThrowInvalid(std::string_view name,
+                               const std::string& cause) {
   throw std::invalid_argument(
       absl::StrCat("metric \"", std::string(name), "\": ", cause));
 }
@@ -51,18 +52,19 @@ bool IsName(std::string_view name) {
 
 void Validate(const Family& family) {
   if (!IsName(family.name)) {
-    Refuse(family.name,
-           "a name is letters, digits and _, and begins with no digit");
+    ThrowInvalid(family.name,
+                 "a name is letters, digits and _, and begins with no digit");
   }
   if (family.name.starts_with("pinwheel_")) {
-    Refuse(family.name, "the prefix pinwheel_ is for the built-in metrics");
+    ThrowInvalid(family.name,
+                 "the prefix pinwheel_ is for the built-in metrics");
   }
-  if (family.help.empty()) Refuse(family.name, "its help text is empty");
+  if (family.help.empty()) ThrowInvalid(family.name, "its help text is empty");
   const auto finite = [](double bound) { return std::isfinite(bound); };
   if (!std::ranges::all_of(family.bounds, finite) ||
       std::ranges::adjacent_find(family.bounds, std::greater_equal()) !=
           family.bounds.end()) {
-    Refuse(family.name, "bounds must be finite, and rise");
+    ThrowInvalid(family.name, "bounds must be finite, and rise");
   }
 }
 
@@ -72,11 +74,12 @@ std::string FormatLabels(std::string_view metric, const Labels& labels) {
   size_t bytes = 0;
   for (const auto& [name, value] : labels) {
     if (!IsName(name) || name.starts_with("__") || name == "le") {
-      Refuse(metric, absl::StrCat("\"", name, "\" cannot name a label"));
+      ThrowInvalid(metric, absl::StrCat("\"", name, "\" cannot name a label"));
     }
     bytes += name.size() + value.size();
     if (bytes > kMaxLabelBytes) {
-      Refuse(metric, absl::StrCat("labels exceed ", kMaxLabelBytes, " bytes"));
+      ThrowInvalid(metric,
+                   absl::StrCat("labels exceed ", kMaxLabelBytes, " bytes"));
     }
     if (value.empty()) continue;
     if (!text.empty()) text += ',';
@@ -106,8 +109,8 @@ void AppendHistogram(std::string& text, const std::string& labels,
 class MetricTable {
  public:
   static MetricTable& Get() {
-    static auto* const registry = new MetricTable;
-    return *registry;
+    static auto* const table = new MetricTable;
+    return *table;
   }
 
   Series& Find(Family family, const Labels& labels) {
@@ -121,7 +124,7 @@ class MetricTable {
                                            "\": the process has its limit of ",
                                            kMaxValues, " values"));
     }
-    const Family& known = Enrol(std::move(family));
+    const Family& known = RegisterFamily(std::move(family));
     const auto [entry, is_new] = series_.try_emplace(std::move(key));
     if (is_new) {
       entry->second.family = &known;
@@ -161,14 +164,15 @@ class MetricTable {
  private:
   using Key = std::pair<std::string, std::string>;  // The name, and the labels.
 
-  const Family& Enrol(Family family) {
+  const Family& RegisterFamily(Family family) {
     const std::string name = family.name;
     if (const auto found = families_.find(name); found != families_.end()) {
       const Family& known = found->second;
       if (known.type != family.type) {
-        Refuse(name, "it is already a " + std::string(known.type));
+        ThrowInvalid(name, "it is already a " + std::string(known.type));
       }
-      if (known.bounds != family.bounds) Refuse(name, "it has other bounds");
+      if (known.bounds != family.bounds)
+        ThrowInvalid(name, "it has other bounds");
       return known;
     }
     std::vector<std::string> claims = {name};
@@ -176,7 +180,8 @@ class MetricTable {
       claims = {name, name + "_bucket", name + "_sum", name + "_count"};
     }
     for (const std::string& claim : claims) {
-      if (claimed_.contains(claim)) Refuse(name, "another metric has " + claim);
+      if (claimed_.contains(claim))
+        ThrowInvalid(name, "another metric has " + claim);
     }
     claimed_.insert(claims.begin(), claims.end());
     return families_[name] = std::move(family);

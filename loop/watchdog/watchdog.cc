@@ -17,87 +17,87 @@ namespace {
 
 // A stall is one iteration that is seen across this many intervals. Counting
 // looks, not time, keeps a process that was suspended from blaming a handler.
-constexpr size_t kLooksPerThreshold = 8;
+constexpr size_t kChecksPerThreshold = 8;
 
 }  // namespace
 
 // One loop. OnSleep and OnWake run on its thread, the rest on the watchdog's.
-class Watchdog::Watch final : public internal::SleepObserver {
+class Watchdog::LoopMonitor final : public internal::SleepObserver {
  public:
-  Watch(Watchdog& watchdog, EventLoop& loop, size_t index)
+  LoopMonitor(Watchdog& watchdog, EventLoop& loop, size_t index)
       : watchdog_(watchdog), loop_(loop), index_(index) {
     LoopInternals(loop_).SetSleepObserver(this);
   }
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
-  ~Watch() { LoopInternals(loop_).SetSleepObserver(nullptr); }
+  LoopMonitor(const LoopMonitor&) = delete;
+  LoopMonitor& operator=(const LoopMonitor&) = delete;
+  ~LoopMonitor() { LoopInternals(loop_).SetSleepObserver(nullptr); }
 
   void OnSleep() override { sleep_.store(kAsleep, std::memory_order_release); }
   void OnWake() override {
-    if (sleep_.exchange(kAwake) == kOwesCall) watchdog_.Rouse();
+    if (sleep_.exchange(kAwake) == kAsleepMustNotify) watchdog_.Wake();
   }
 
   // Returns true if the loop has slept since the last look.
-  bool Look() {
+  bool Check() {
     const uint64_t iteration = loop_.stats().iterations.get();
     const bool moved = std::exchange(iteration_, iteration) != iteration;
     const bool busy = loop_.stats().busy_since_nanoseconds.get() != 0;
     if (moved || !busy) EndIteration();
-    if (busy) Suspect();
+    if (busy) TakeSample();
     // One that was busy a moment ago needs another look, to end its report.
     return !moved && !busy && sleep_ != kAwake;
   }
 
   // Returns false if the loop is awake. Otherwise it will call when it wakes.
-  bool AskForCall() {
-    Sleep expected = kAsleep;
-    return sleep_.compare_exchange_strong(expected, kOwesCall) ||
-           expected == kOwesCall;
+  bool RequestWakeNotification() {
+    SleepState expected = kAsleep;
+    return sleep_.compare_exchange_strong(expected, kAsleepMustNotify) ||
+           expected == kAsleepMustNotify;
   }
 
  private:
   // The loop writes kAwake and kAsleep; the watchdog turns the latter into
   // kOwesCall.
-  enum Sleep : uint8_t { kAwake, kAsleep, kOwesCall };
+  enum SleepState : uint8_t { kAwake, kAsleep, kAsleepMustNotify };
 
-  struct Sighting {
+  struct Sample {
     uint64_t actor;
     const mailbox::EnvelopeType* message;
-    bool operator==(const Sighting&) const = default;
+    bool operator==(const Sample&) const = default;
   };
 
   // An iteration may run many handlers, so this first blames the one seen most.
   // One that follows is reported too if it lasts a whole threshold by itself.
-  void Suspect() {
-    if (sightings_.empty()) first_seen_ = std::chrono::steady_clock::now();
+  void TakeSample() {
+    if (samples_.empty()) first_seen_ = std::chrono::steady_clock::now();
     const internal::Activity& activity = LoopInternals(loop_).activity();
     const uint64_t actor = activity.owner.get();
-    sightings_.push_back({actor, actor == 0 ? nullptr : activity.cause.get()});
-    if (sightings_.size() <= kLooksPerThreshold) return;
+    samples_.push_back({actor, actor == 0 ? nullptr : activity.cause.get()});
+    if (samples_.size() <= kChecksPerThreshold) return;
 
-    const auto times_seen = [this](const Sighting& one) -> size_t {
-      return std::ranges::count(sightings_, one);
+    const auto times_seen = [this](const Sample& one) -> size_t {
+      return std::ranges::count(samples_, one);
     };
-    const Sighting culprit = std::ranges::max(sightings_, {}, times_seen);
-    const bool alone = times_seen(culprit) == sightings_.size();
-    sightings_.erase(sightings_.begin());
-    if (!blamed_ || (alone && culprit != *blamed_)) Blame(culprit);
+    const Sample culprit = std::ranges::max(samples_, {}, times_seen);
+    const bool alone = times_seen(culprit) == samples_.size();
+    samples_.erase(samples_.begin());
+    if (!reported_ || (alone && culprit != *reported_)) ReportStall(culprit);
   }
 
-  void Blame(const Sighting& culprit) {
+  void ReportStall(const Sample& culprit) {
     const std::string report =
         absl::StrCat("loop ", index_, " has been held for more than ",
                      ToString(watchdog_.threshold_), " by ", Describe(culprit));
     {
       const std::lock_guard lock(watchdog_.mutex_);
       StallState& state = watchdog_.states_[index_];
-      state = {state.stalls + (blamed_ ? 0 : 1), report};
+      state = {state.stalls + (reported_ ? 0 : 1), report};
     }
-    blamed_ = culprit;
+    reported_ = culprit;
     Log(Severity::kWarning, report);
   }
 
-  std::string Describe(const Sighting& culprit) {
+  std::string Describe(const Sample& culprit) {
     if (culprit.actor == 0) return "a task, timer or I/O callback of no actor";
     std::string text =
         watchdog_.namer_ ? watchdog_.namer_(culprit.actor) : "an actor";
@@ -108,7 +108,7 @@ class Watchdog::Watch final : public internal::SleepObserver {
   }
 
   void EndIteration() {
-    if (std::exchange(blamed_, std::nullopt)) {
+    if (std::exchange(reported_, std::nullopt)) {
       {
         const std::lock_guard lock(watchdog_.mutex_);
         watchdog_.states_[index_].report.clear();
@@ -119,17 +119,17 @@ class Watchdog::Watch final : public internal::SleepObserver {
           absl::StrCat("loop ", index_, " runs again, after about ",
                        ToString(held)));
     }
-    sightings_.clear();
+    samples_.clear();
   }
 
   Watchdog& watchdog_;
   EventLoop& loop_;
   const size_t index_;
   uint64_t iteration_ = 0;
-  std::vector<Sighting> sightings_;  // The latest of that iteration.
-  std::optional<Sighting> blamed_;
+  std::vector<Sample> samples_;  // The latest of that iteration.
+  std::optional<Sample> reported_;
   TimePoint first_seen_;
-  alignas(64) std::atomic<Sleep> sleep_ = kAwake;
+  alignas(64) std::atomic<SleepState> sleep_ = kAwake;
 };
 
 Watchdog::Watchdog(const std::vector<EventLoop*>& loops, Duration threshold,
@@ -138,7 +138,8 @@ Watchdog::Watchdog(const std::vector<EventLoop*>& loops, Duration threshold,
       namer_(std::move(namer)),
       states_(loops.size()) {
   for (EventLoop* loop : loops) {
-    watches_.push_back(std::make_unique<Watch>(*this, *loop, watches_.size()));
+    monitors_.push_back(
+        std::make_unique<LoopMonitor>(*this, *loop, monitors_.size()));
   }
   thread_ = std::thread(&Watchdog::Run, this);
 }
@@ -165,28 +166,29 @@ void Watchdog::Run() {
   bool all_asleep = false;
   do {
     all_asleep = true;
-    for (const auto& watch : watches_) all_asleep &= watch->Look();
+    for (const auto& monitor : monitors_) all_asleep &= monitor->Check();
     all_asleep =
-        all_asleep && std::ranges::all_of(watches_, &Watch::AskForCall);
-  } while (WaitForNextLook(all_asleep));
+        all_asleep &&
+        std::ranges::all_of(monitors_, &LoopMonitor::RequestWakeNotification);
+  } while (WaitForNextCheck(all_asleep));
 }
 
-bool Watchdog::WaitForNextLook(bool all_asleep) {
+bool Watchdog::WaitForNextCheck(bool all_asleep) {
   std::unique_lock lock(mutex_);
   if (all_asleep) {
     changed_.wait(lock,
-                  [&] { return std::exchange(roused_, false) || ending_; });
+                  [&] { return std::exchange(woken_, false) || ending_; });
   } else {
-    changed_.wait_for(lock, threshold_ / kLooksPerThreshold,
+    changed_.wait_for(lock, threshold_ / kChecksPerThreshold,
                       [&] { return ending_; });
   }
   return !ending_;
 }
 
-void Watchdog::Rouse() {
+void Watchdog::Wake() {
   {
     const std::lock_guard lock(mutex_);
-    roused_ = true;
+    woken_ = true;
   }
   changed_.notify_one();
 }

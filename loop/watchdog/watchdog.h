@@ -47,20 +47,20 @@ class Watchdog {
   StallState state(size_t loop) const;
 
  private:
-  class Watch;
+  class LoopMonitor;
 
   void Run();
   // Returns false when it is time to end.
-  bool WaitForNextLook(bool all_asleep);
-  void Rouse();
+  bool WaitForNextCheck(bool all_asleep);
+  void Wake();
 
   const Duration threshold_;
   Namer namer_;
-  std::vector<std::unique_ptr<Watch>> watches_;
+  std::vector<std::unique_ptr<LoopMonitor>> monitors_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  bool roused_ = false;
+  bool woken_ = false;
   bool ending_ = false;
   std::vector<StallState> states_;
 

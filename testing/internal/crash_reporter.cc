@@ -27,7 +27,7 @@ void Print(const char* text, size_t size) {
 }
 
 // It allocates nothing, since the heap may be broken or locked.
-void Speak() {
+void PrintReport() {
   const Simulation* sim = running.exchange(nullptr);
   if (sim == nullptr) return;
   char line[128];
@@ -48,7 +48,7 @@ void RestoreActions() {
 
 // A fault recurs on return, so the earlier handler sees it as it was.
 void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
-  Speak();
+  PrintReport();
   RestoreActions();
   if (info->si_code <= 0 || signal == SIGTRAP) raise(signal);
 }
@@ -59,7 +59,7 @@ CrashReporter::CrashReporter(const Simulation& sim)
     : outer_(running.exchange(&sim)) {
   if (outer_ != nullptr) return;
   if (__sanitizer_set_death_callback != nullptr) {
-    __sanitizer_set_death_callback(&Speak);
+    __sanitizer_set_death_callback(&PrintReport);
   }
   struct sigaction action = {};
   action.sa_sigaction = &OnSignal;

@@ -22,7 +22,7 @@ PacedLoop::PacedLoop(Scheduler& scheduler, EventLoop& loop, std::string name)
       name_(std::move(name)),
       longest_phase_(scheduler.rng().OneOf<uint32_t>({1, 2, 4, 32})) {
   internals_.outbox().Publish();
-  internals_.outbox().set_courier(this);
+  internals_.outbox().set_interceptor(this);
   internals_.SetPacer(this);
   scheduler_.Add(*this);
 }
@@ -31,21 +31,23 @@ PacedLoop::~PacedLoop() {
   Close();
   scheduler_.Remove(*this);
   internals_.SetPacer(nullptr);
-  internals_.outbox().set_courier(nullptr);
+  internals_.outbox().set_interceptor(nullptr);
 }
 
 void PacedLoop::PauseUntil(TimePoint time) {
   paused_until_ = std::max(paused_until_, time);
 }
 
-Thread::Outlook PacedLoop::Look() {
+SimulatedThread::WorkState PacedLoop::GetWorkState() {
   if (closed()) return {};
   const TimePoint now = scheduler_.now();
-  if (now < paused_until_) return {.alarm = paused_until_};
+  if (now < paused_until_) return {.next_deadline = paused_until_};
   const TimePoint next = internals_.NextWork();
-  if (next <= now) return {.ready = true, .alarm = internals_.NextDeadline()};
+  if (next <= now)
+    return {.ready = true, .next_deadline = internals_.NextDeadline()};
   auto& selector = static_cast<SimulatedSelector&>(internals_.selector());
-  return {.ready = !held_.empty() || selector.HasEvents(), .alarm = next};
+  return {.ready = !held_.empty() || selector.HasEvents(),
+          .next_deadline = next};
 }
 
 void PacedLoop::Step() {
@@ -54,7 +56,7 @@ void PacedLoop::Step() {
     return;
   }
   // Mail for a closed loop is dropped, and that belongs on the sender's thread.
-  const LoopInternals::Entry entry(loop_);
+  const LoopInternals::RunScope scope(loop_);
   PublishOldest();
 }
 
@@ -87,7 +89,7 @@ void PacedLoop::PublishOldest() {
 }
 
 void PacedLoop::ListLeftovers(std::vector<std::string>& lines) {
-  const LoopInternals::Entry entry(loop_);
+  const LoopInternals::RunScope scope(loop_);
   for (const ActorInfo& actor : ListActors(0, UINT32_MAX).actors) {
     // The actor with no parent is the runtime's own.
     if (!actor.parent || actor.type.starts_with(kProbeType)) continue;

@@ -22,7 +22,7 @@
 
 namespace pinwheel::internal::sim {
 
-class PacedLoop final : Thread, Pacer, mailbox::Courier {
+class PacedLoop final : SimulatedThread, Pacer, mailbox::OutboxInterceptor {
  public:
   // The loop's platform must be a simulated one.
   PacedLoop(Scheduler& scheduler, EventLoop& loop, std::string name);
@@ -39,7 +39,7 @@ class PacedLoop final : Thread, Pacer, mailbox::Courier {
   void ListLeftovers(std::vector<std::string>& lines);
 
  private:
-  Outlook Look() override;
+  WorkState GetWorkState() override;
   void Step() override;
 
   uint32_t PhaseLimit() override;

@@ -18,7 +18,7 @@ SimulatedSelector::~SimulatedSelector() {
 }
 
 int SimulatedSelector::Add(int fd, unsigned interest, uint64_t attachment) {
-  TcpSocket* socket = sim_network_.Find(host_, fd);
+  TcpSocket* socket = network_.Find(host_, fd);
   if (socket == nullptr) return -EBADF;
   if (!interests_.emplace(fd, Event()).second) return -EEXIST;
   socket->set_watcher(&maybe_ready_);
@@ -36,12 +36,12 @@ int SimulatedSelector::Modify(int fd, unsigned interest, uint64_t attachment) {
 void SimulatedSelector::Remove(int fd) {
   if (interests_.erase(fd) == 0) return;
   maybe_ready_.erase(fd);
-  if (TcpSocket* socket = sim_network_.Find(host_, fd))
+  if (TcpSocket* socket = network_.Find(host_, fd))
     socket->set_watcher(nullptr);
 }
 
 Selector::Event SimulatedSelector::EventOf(int fd) {
-  const TcpSocket* socket = sim_network_.Find(host_, fd);
+  const TcpSocket* socket = network_.Find(host_, fd);
   Event event = interests_.at(fd);
   event.events &= socket == nullptr ? 0 : socket->Readiness();
   return event;
@@ -64,8 +64,7 @@ std::span<const Selector::Event> SimulatedSelector::Poll(Duration /*timeout*/) {
       continue;
     }
     events_.push_back(event);
-    std::swap(events_.back(),
-              events_[sim_network_.rng().Below(events_.size())]);
+    std::swap(events_.back(), events_[network_.rng().Below(events_.size())]);
     ++fd;
   }
   return events_;
@@ -73,27 +72,27 @@ std::span<const Selector::Event> SimulatedSelector::Poll(Duration /*timeout*/) {
 
 template <typename Method, typename... Args>
 auto SimulatedPlatform::Call(int fd, Method method, Args... args) {
-  TcpSocket* socket = sim_network_.Find(host_, fd);
+  TcpSocket* socket = network_.Find(host_, fd);
   return socket == nullptr ? -EBADF : (socket->*method)(args...);
 }
 
 void SimulatedPlatform::EndProcess() {
   dead_ = true;
-  for (TcpSocket* socket : sim_network_.OpenSockets(host_)) socket->Close();
+  for (TcpSocket* socket : network_.OpenSockets(host_)) socket->Close();
 }
 
 std::unique_ptr<Selector> SimulatedPlatform::NewSelector() {
-  return std::make_unique<SimulatedSelector>(sim_network_, host_);
+  return std::make_unique<SimulatedSelector>(network_, host_);
 }
 
 // Often the job takes no time, so that its result races with other mail.
 bool SimulatedPlatform::TakeBlockingJob(absl::AnyInvocable<void()>& job,
                                         bool in_order) {
-  Rng& rng = sim_network_.rng();
+  Rng& rng = network_.rng();
   const Duration longest = rng.OneOf<Duration>({{}, kLongestBlockingJob});
   TimePoint time = Now() + rng.Between({}, longest);
   if (in_order) time = last_ordered_job_ = std::max(time, last_ordered_job_);
-  sim_network_.scheduler().ScheduleArrival(time, std::move(job));
+  network_.scheduler().ScheduleArrival(time, std::move(job));
   return true;
 }
 
@@ -101,7 +100,7 @@ int SimulatedPlatform::Socket(int family, int type) {
   if (dead_) return -ENETDOWN;
   if (family != AF_INET && family != AF_INET6) return -EAFNOSUPPORT;
   if (type != SOCK_STREAM) return -ESOCKTNOSUPPORT;
-  TcpSocket& socket = sim_network_.NewSocket(host_, family);
+  TcpSocket& socket = network_.NewSocket(host_, family);
   socket.MarkOpen();
   return socket.fd();
 }
@@ -160,12 +159,12 @@ int SimulatedPlatform::UnacknowledgedBytes(int fd) {
 }
 
 SocketAddress SimulatedPlatform::LocalAddress(int fd) {
-  const TcpSocket* socket = sim_network_.Find(host_, fd);
+  const TcpSocket* socket = network_.Find(host_, fd);
   return socket == nullptr ? SocketAddress() : socket->local();
 }
 
 SocketAddress SimulatedPlatform::PeerAddress(int fd) {
-  const TcpSocket* socket = sim_network_.Find(host_, fd);
+  const TcpSocket* socket = network_.Find(host_, fd);
   return socket == nullptr ? SocketAddress() : socket->peer();
 }
 

@@ -11,15 +11,15 @@
 #include <vector>
 
 #include "pinwheel/loop/platform.h"
-#include "pinwheel/testing/internal/sim_network.h"
+#include "pinwheel/testing/internal/network_model.h"
 
 namespace pinwheel::internal::sim {
 
 // Poll never waits: the scheduler does.
 class SimulatedSelector final : public Selector {
  public:
-  SimulatedSelector(SimNetwork& sim_network, int host)
-      : sim_network_(sim_network), host_(host) {}
+  SimulatedSelector(NetworkModel& network, int host)
+      : network_(network), host_(host) {}
   ~SimulatedSelector() override;
 
   bool HasEvents();
@@ -33,7 +33,7 @@ class SimulatedSelector final : public Selector {
  private:
   Event EventOf(int fd);
 
-  SimNetwork& sim_network_;
+  NetworkModel& network_;
   const int host_;
   std::map<int, Event> interests_;
   std::set<int> maybe_ready_;
@@ -42,16 +42,16 @@ class SimulatedSelector final : public Selector {
 
 class SimulatedPlatform final : public Platform {
  public:
-  SimulatedPlatform(SimNetwork& sim_network, int host)
-      : sim_network_(sim_network), host_(host) {}
+  SimulatedPlatform(NetworkModel& network, int host)
+      : network_(network), host_(host) {}
 
   // Closes every socket as the kernel does for a process that has died, and
   // refuses new ones until the next process starts.
   void EndProcess();
   void StartProcess() { dead_ = false; }
 
-  TimePoint Now() override { return sim_network_.scheduler().now(); }
-  uint64_t RandomSeed() override { return sim_network_.rng().Bits(); }
+  TimePoint Now() override { return network_.scheduler().now(); }
+  uint64_t RandomSeed() override { return network_.rng().Bits(); }
   std::unique_ptr<Selector> NewSelector() override;
   bool TakeBlockingJob(absl::AnyInvocable<void()>& job, bool in_order) override;
 
@@ -75,7 +75,7 @@ class SimulatedPlatform final : public Platform {
   template <typename Method, typename... Args>
   auto Call(int fd, Method method, Args... args);
 
-  SimNetwork& sim_network_;
+  NetworkModel& network_;
   const int host_;
   TimePoint last_ordered_job_;
   bool dead_ = false;

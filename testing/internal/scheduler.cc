@@ -11,7 +11,7 @@
 namespace pinwheel::internal::sim {
 namespace {
 
-constexpr int64_t kFreeSteps = 1000;
+constexpr int64_t kStepsPerClockAdvance = 1000;
 
 }  // namespace
 
@@ -24,40 +24,41 @@ Scheduler::Scheduler(uint64_t seed, const SimulationOptions& options)
   Add(*this);
 }
 
-void Scheduler::Add(Thread& thread) {
-  runners_.push_back({.thread = &thread, .weight = DrawWeight()});
+void Scheduler::Add(SimulatedThread& thread) {
+  threads_.push_back({.thread = &thread, .weight = DrawWeight()});
 }
 
-void Scheduler::Remove(Thread& thread) {
-  std::erase_if(runners_,
-                [&](const Runner& runner) { return runner.thread == &thread; });
+void Scheduler::Remove(SimulatedThread& thread) {
+  std::erase_if(threads_, [&](const WeightedThread& entry) {
+    return entry.thread == &thread;
+  });
 }
 
 uint64_t Scheduler::DrawWeight() {
   return fair_ ? 1 : uint64_t{1} << (3 * rng_.Below(4));
 }
 
-void Scheduler::Schedule(TimePoint time, Event event) {
-  events_.emplace(time, std::move(event));
+void Scheduler::Schedule(TimePoint time, Action action) {
+  actions_.emplace(time, std::move(action));
 }
 
-void Scheduler::ScheduleArrival(TimePoint time, Event event) {
+void Scheduler::ScheduleArrival(TimePoint time, Action action) {
   last_arrival_ = std::max(last_arrival_, time);
-  Schedule(time, std::move(event));
+  Schedule(time, std::move(action));
 }
 
 // Destroying one may schedule another.
-void Scheduler::DropEvents() {
-  while (!events_.empty()) events_.extract(events_.begin());
+void Scheduler::DropActions() {
+  while (!actions_.empty()) actions_.extract(actions_.begin());
 }
 
-Thread::Outlook Scheduler::Look() {
-  if (events_.empty()) return {};
-  const TimePoint first = events_.begin()->first;
-  return {.ready = first <= now_, .alarm = first};
+SimulatedThread::WorkState Scheduler::GetWorkState() {
+  if (actions_.empty()) return {};
+  const TimePoint first = actions_.begin()->first;
+  return {.ready = first <= now_, .next_deadline = first};
 }
 
-void Scheduler::Step() { events_.extract(events_.begin()).mapped()(); }
+void Scheduler::Step() { actions_.extract(actions_.begin()).mapped()(); }
 
 void Scheduler::BeginRun() {
   if (stepping_) {
@@ -95,17 +96,18 @@ void Scheduler::RunBriefly() {
 // Takes one step, or moves the clock, but not past `limit`.
 Scheduler::Progress Scheduler::Advance(TimePoint limit) {
   limit = std::max(limit, now_);
-  const TimePoint alarm = FindReady();
+  const TimePoint next_deadline = FindReady();
   if (ready_.empty()) {
-    const TimePoint next = std::min(alarm, limit);
+    const TimePoint next = std::min(next_deadline, limit);
     if (next != TimePoint::max()) now_ = next;
     busy_since_ = now_;
     busy_steps_ = 0;
-    return now_ == alarm ? Progress::kMade : Progress::kAtLimit;
+    return now_ == next_deadline ? Progress::kMade : Progress::kAtLimit;
   }
-  if (alarm <= limit && alarm - busy_since_ < options_.max_stall &&
+  if (next_deadline <= limit &&
+      next_deadline - busy_since_ < options_.max_stall &&
       rng_.Chance(stall_chance_)) {
-    now_ = alarm;
+    now_ = next_deadline;
     return Progress::kMade;
   }
   if (steps_left_-- == 0) {
@@ -114,8 +116,9 @@ Scheduler::Progress Scheduler::Advance(TimePoint limit) {
     return Progress::kLivelock;
   }
   StepOneReady();
-  if (++busy_steps_ % kFreeSteps == 0 && now_ < limit) {
-    now_ = std::min(Later(now_, kFreeSteps * options_.step_time), limit);
+  if (++busy_steps_ % kStepsPerClockAdvance == 0 && now_ < limit) {
+    now_ = std::min(Later(now_, kStepsPerClockAdvance * options_.step_time),
+                    limit);
     if (now_ == limit) return Progress::kAtLimit;
   }
   return Progress::kMade;
@@ -125,20 +128,21 @@ Scheduler::Progress Scheduler::Advance(TimePoint limit) {
 TimePoint Scheduler::FindReady() {
   ready_.clear();
   TimePoint first = TimePoint::max();
-  for (Runner& runner : runners_) {
-    const Outlook outlook = runner.thread->Look();
-    if (outlook.ready) ready_.push_back(&runner);
-    if (outlook.alarm > now_) first = std::min(first, outlook.alarm);
+  for (WeightedThread& entry : threads_) {
+    const WorkState state = entry.thread->GetWorkState();
+    if (state.ready) ready_.push_back(&entry);
+    if (state.next_deadline > now_)
+      first = std::min(first, state.next_deadline);
   }
   return first;
 }
 
 void Scheduler::StepOneReady() {
   if (rng_.Chance(reweigh_chance_)) {
-    runners_[rng_.Below(runners_.size())].weight = DrawWeight();
+    threads_[rng_.Below(threads_.size())].weight = DrawWeight();
   }
   uint64_t total = 0;
-  for (const Runner* runner : ready_) total += runner->weight;
+  for (const WeightedThread* entry : ready_) total += entry->weight;
   auto chosen = ready_.begin();
   for (uint64_t draw = rng_.Below(total); draw >= (*chosen)->weight; ++chosen) {
     draw -= (*chosen)->weight;

@@ -18,24 +18,24 @@
 namespace pinwheel::internal::sim {
 
 // What would be a thread in a real process.
-class Thread {
+class SimulatedThread {
  public:
-  struct Outlook {
+  struct WorkState {
     bool ready = false;
     // When the passing of time will next give it work.
-    TimePoint alarm = TimePoint::max();
+    TimePoint next_deadline = TimePoint::max();
   };
 
-  virtual Outlook Look() = 0;
+  virtual WorkState GetWorkState() = 0;
   virtual void Step() = 0;
 
  protected:
-  ~Thread() = default;
+  ~SimulatedThread() = default;
 };
 
-class Scheduler final : Thread {
+class Scheduler final : SimulatedThread {
  public:
-  using Event = absl::AnyInvocable<void()>;
+  using Action = absl::AnyInvocable<void()>;
 
   static constexpr TimePoint kStart{std::chrono::hours(24)};
 
@@ -46,14 +46,14 @@ class Scheduler final : Thread {
   // Whether the caller is inside a step.
   bool stepping() const { return stepping_; }
 
-  void Add(Thread& thread);
-  void Remove(Thread& thread);
+  void Add(SimulatedThread& thread);
+  void Remove(SimulatedThread& thread);
 
   // Runs `event` outside any loop. Equal times keep their order.
-  void Schedule(TimePoint time, Event event);
+  void Schedule(TimePoint time, Action action);
   // The same for something under way, for which RunUntilIdle waits.
-  void ScheduleArrival(TimePoint time, Event event);
-  void DropEvents();
+  void ScheduleArrival(TimePoint time, Action action);
+  void DropActions();
 
   // Returns false if the clock reached `limit` first, or nothing can happen.
   bool RunUntil(absl::FunctionRef<bool()> done, TimePoint limit);
@@ -65,14 +65,14 @@ class Scheduler final : Thread {
   const std::deque<std::string>& history() const { return history_; }
 
  private:
-  struct Runner {
-    Thread* thread;
+  struct WeightedThread {
+    SimulatedThread* thread;
     uint64_t weight;
   };
   enum class Progress : uint8_t { kMade, kAtLimit, kLivelock };
 
   // The events are a thread too.
-  Outlook Look() override;
+  WorkState GetWorkState() override;
   void Step() override;
 
   void BeginRun();
@@ -96,9 +96,9 @@ class Scheduler final : Thread {
   uint64_t steps_left_ = 0;
   bool stepping_ = false;
 
-  std::vector<Runner> runners_;
-  std::vector<Runner*> ready_;
-  std::multimap<TimePoint, Event> events_;
+  std::vector<WeightedThread> threads_;
+  std::vector<WeightedThread*> ready_;
+  std::multimap<TimePoint, Action> actions_;
   std::deque<std::string> history_;
 };
 

@@ -9,7 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "pinwheel/loop/platform.h"
-#include "pinwheel/testing/internal/sim_network.h"
+#include "pinwheel/testing/internal/network_model.h"
 
 namespace pinwheel::internal::sim {
 namespace {
@@ -17,8 +17,8 @@ namespace {
 using std::chrono::seconds;
 
 // How long Linux retransmits, by the defaults that tcp(7) gives.
-constexpr Duration kSynPatience = seconds(127);
-constexpr Duration kDataPatience = seconds(15 * 60);
+constexpr Duration kSynTimeout = seconds(127);
+constexpr Duration kDataTimeout = seconds(15 * 60);
 constexpr Duration kSynInterval = seconds(1);
 
 // How an IPv6 socket sees an IPv4 address.
@@ -32,7 +32,7 @@ SocketAddress InFamily(int family, const SocketAddress& address) {
 int TcpSocket::Bind(const SocketAddress& address) {
   if (address.family() != family_) return -EAFNOSUPPORT;
   if (local_.family() != AF_UNSPEC) return -EINVAL;
-  return sim_network_.Bind(*this, address, local_);
+  return network_.Bind(*this, address, local_);
 }
 
 int TcpSocket::Listen(int backlog) {
@@ -55,8 +55,8 @@ int TcpSocket::Connect(const SocketAddress& address) {
   if (address.family() != family_) return -EAFNOSUPPORT;
   if (state_ != kNew) return state_ == kConnecting ? -EALREADY : -EISCONN;
   remote_ = address;
-  remote_host_ = sim_network_.Route(host_, address);
-  local_ = sim_network_.SourceAddress(host_, address, local_.port());
+  remote_host_ = network_.Route(host_, address);
+  local_ = network_.SourceAddress(host_, address, local_.port());
   state_ = kConnecting;
   Send(kSyn);
   return -EINPROGRESS;
@@ -70,17 +70,17 @@ ssize_t TcpSocket::Read(std::span<char> buffer) {
   }
   const bool was_full = unread() >= BufferSize(SO_RCVBUF);
   const size_t size = Shorten(std::min(unread(), buffer.size()),
-                              sim_network_.options().split_read_chance);
+                              network_.options().split_read_chance);
   read_ += input_.copy(buffer.data(), size, read_);
   if (read_ >= unread()) input_.erase(0, std::exchange(read_, 0));
-  if (was_full) peer_->TransmitAt(sim_network_.ArrivalTime());
+  if (was_full) peer_->TransmitAt(network_.ArrivalTime());
   return static_cast<ssize_t>(size);
 }
 
 ssize_t TcpSocket::Write(std::span<const iovec> pieces) {
   if (state_ == kConnecting) return -EAGAIN;
   if (state_ == kConnected &&
-      sim_network_.rng().Chance(sim_network_.options().reset_chance)) {
+      network_.rng().Chance(network_.options().reset_chance)) {
     InjectReset();
   }
   if (error_ != 0) return TakeError();
@@ -91,7 +91,7 @@ ssize_t TcpSocket::Write(std::span<const iovec> pieces) {
   for (const iovec& piece : pieces) offered += piece.iov_len;
   const size_t size =
       Shorten(std::min(offered, BufferSize(SO_SNDBUF) - unsent_),
-              sim_network_.options().short_write_chance);
+              network_.options().short_write_chance);
   std::string bytes;
   for (const iovec& piece : pieces) {
     bytes.append(static_cast<const char*>(piece.iov_base),
@@ -103,7 +103,7 @@ ssize_t TcpSocket::Write(std::span<const iovec> pieces) {
 
 // Half of the cuts fall in the first few bytes, where headers are.
 size_t TcpSocket::Shorten(size_t size, double chance) {
-  Rng& rng = sim_network_.rng();
+  Rng& rng = network_.rng();
   if (size <= 1 || !rng.Chance(chance)) return size;
   return 1 + rng.Below(std::min(size - 1, rng.OneOf<size_t>({8, SIZE_MAX})));
 }
@@ -120,10 +120,10 @@ int TcpSocket::Close() {
   open_ = false;
   closed_ = true;
   watcher_ = nullptr;
-  sim_network_.Unbind(*this);
+  network_.Unbind(*this);
   for (TcpSocket* waiting : std::exchange(unaccepted_, {})) waiting->Abort();
   if (state_ != kConnected) {
-    if (state_ != kBroken) Break(0);
+    if (state_ != kBroken) MarkBroken(0);
   } else if (unread() != 0 || Option(SOL_SOCKET, SO_LINGER) != 0) {
     Abort();
   } else {
@@ -146,7 +146,7 @@ int TcpSocket::Option(int level, int name, int otherwise) const {
 
 size_t TcpSocket::BufferSize(int option) const {
   const int own = Option(SOL_SOCKET, option);
-  return own > 0 ? own : sim_network_.options().buffer_bytes;
+  return own > 0 ? own : network_.options().buffer_bytes;
 }
 
 SocketAddress TcpSocket::peer() const {
@@ -185,7 +185,7 @@ void TcpSocket::Notify() {
 }
 
 void TcpSocket::Send(Kind kind, std::string bytes) {
-  TimePoint due = sim_network_.ArrivalTime();
+  TimePoint due = network_.ArrivalTime();
   if (!output_.empty()) due = std::max(due, output_.back().due);
   unsent_ += bytes.size();
   output_.push_back({.kind = kind, .due = due, .bytes = std::move(bytes)});
@@ -193,17 +193,17 @@ void TcpSocket::Send(Kind kind, std::string bytes) {
 }
 
 void TcpSocket::TransmitAt(TimePoint time) {
-  sim_network_.scheduler().ScheduleArrival(time, [this] { Transmit(); });
+  network_.scheduler().ScheduleArrival(time, [this] { Transmit(); });
 }
 
 // Delivers every packet that can arrive now.
 void TcpSocket::Transmit() {
   while (!output_.empty() &&
-         output_.front().due <= sim_network_.scheduler().now()) {
+         output_.front().due <= network_.scheduler().now()) {
     const Kind kind = output_.front().kind;
-    if (sim_network_.CutSince(host_, remote_host_)) {
+    if (network_.PartitionedSince(host_, remote_host_)) {
       if (std::exchange(retransmitting_, true)) return;
-      return GiveUpAfter(kind == kSyn ? kSynPatience : kDataPatience);
+      return GiveUpAfter(kind == kSyn ? kSynTimeout : kDataTimeout);
     }
     if (kind == kSyn) return DeliverSyn();
     // What is ahead of a reset had left already, so the window had room for it.
@@ -220,20 +220,20 @@ void TcpSocket::Transmit() {
 }
 
 void TcpSocket::DeliverSyn() {
-  if (remote_host_ < 0) return Break(EHOSTUNREACH);
-  TcpSocket* listener = sim_network_.FindListener(remote_host_, remote_);
-  if (sim_network_.rng().Chance(sim_network_.options().refuse_chance))
+  if (remote_host_ < 0) return MarkBroken(EHOSTUNREACH);
+  TcpSocket* listener = network_.FindListener(remote_host_, remote_);
+  if (network_.rng().Chance(network_.options().refuse_chance))
     listener = nullptr;
   if (listener != nullptr &&
       listener->unaccepted_.size() > listener->backlog_) {
-    Scheduler& scheduler = sim_network_.scheduler();
+    Scheduler& scheduler = network_.scheduler();
     return scheduler.Schedule(scheduler.now() + kSynInterval,
                               [this] { Transmit(); });
   }
   output_.pop_front();
 
   const int family = listener != nullptr ? listener->family_ : family_;
-  peer_ = &sim_network_.NewSocket(remote_host_, family);
+  peer_ = &network_.NewSocket(remote_host_, family);
   peer_->peer_ = this;
   peer_->remote_host_ = host_;
   peer_->local_ = InFamily(family, remote_);
@@ -249,23 +249,23 @@ void TcpSocket::DeliverSyn() {
 void TcpSocket::Receive(Kind kind, std::string_view bytes) {
   Notify();
   if (kind == kReset) {
-    if (state_ == kConnecting) return Break(ECONNREFUSED);
+    if (state_ == kConnecting) return MarkBroken(ECONNREFUSED);
     const bool finished = input_ended_ && output_ended_ && output_.empty();
     if (state_ == kBroken || finished) return;
-    return Break(input_ended_ ? EPIPE : ECONNRESET);
+    return MarkBroken(input_ended_ ? EPIPE : ECONNRESET);
   }
   if (state_ == kBroken) {
     if (output_.empty()) Send(kReset);
   } else if (kind == kSynAck) {
     state_ = kConnected;
-    sim_network_.Record(host_, "opened " + Describe());
+    network_.Record(host_, "opened " + Describe());
   } else if (kind == kFin) {
     input_ended_ = true;
   } else if (closed_) {
     Abort();
   } else {
     input_ += bytes;
-    sim_network_.Record(
+    network_.Record(
         host_, absl::StrCat(bytes.size(), " bytes from ", remote_.ToString()));
   }
 }
@@ -274,7 +274,7 @@ void TcpSocket::Receive(Kind kind, std::string_view bytes) {
 void TcpSocket::Abort() {
   if (state_ != kConnected) return;
   state_ = kBroken;
-  uint64_t lost = sim_network_.rng().Below(output_.size() + 1);
+  uint64_t lost = network_.rng().Below(output_.size() + 1);
   for (; lost > 0 && output_.back().kind != kSynAck; --lost) {
     unsent_ -= output_.back().bytes.size();
     output_.pop_back();
@@ -282,11 +282,11 @@ void TcpSocket::Abort() {
   Send(kReset);
 }
 
-void TcpSocket::Break(int error) {
+void TcpSocket::MarkBroken(int error) {
   if (error != 0 && !closed_) {
-    sim_network_.Record(host_,
-                        absl::StrCat(Describe(), " failed: ",
-                                     std::generic_category().message(error)));
+    network_.Record(host_,
+                    absl::StrCat(Describe(), " failed: ",
+                                 std::generic_category().message(error)));
   }
   state_ = kBroken;
   error_ = error;
@@ -299,11 +299,11 @@ void TcpSocket::InjectReset() {
   if (state_ != kConnected) return;
   Abort();
   error_ = ECONNRESET;
-  sim_network_.Record(host_, Describe() + " was reset");
+  network_.Record(host_, Describe() + " was reset");
   Notify();
 }
 
-bool TcpSocket::Joins(int host, int other) const {
+bool TcpSocket::IsBetween(int host, int other) const {
   return (host_ == host && remote_host_ == other) ||
          (host_ == other && remote_host_ == host);
 }
@@ -316,8 +316,7 @@ void TcpSocket::OnPartition() {
 }
 
 void TcpSocket::OnHeal() {
-  if (std::exchange(retransmitting_, false))
-    TransmitAt(sim_network_.ArrivalTime());
+  if (std::exchange(retransmitting_, false)) TransmitAt(network_.ArrivalTime());
 }
 
 // Times the connection out, unless the partition has healed by then.
@@ -325,10 +324,10 @@ void TcpSocket::GiveUpAfter(Duration silence) {
   if (const int own = Option(IPPROTO_TCP, TCP_USER_TIMEOUT); own > 0) {
     silence = std::chrono::milliseconds(own);
   }
-  const TimePoint start = sim_network_.scheduler().now();
-  sim_network_.scheduler().Schedule(start + silence, [this, start] {
-    const auto cut = sim_network_.CutSince(host_, remote_host_);
-    if (cut && *cut <= start && state_ != kBroken) Break(ETIMEDOUT);
+  const TimePoint start = network_.scheduler().now();
+  network_.scheduler().Schedule(start + silence, [this, start] {
+    const auto since = network_.PartitionedSince(host_, remote_host_);
+    if (since && *since <= start && state_ != kBroken) MarkBroken(ETIMEDOUT);
   });
 }
 

@@ -23,12 +23,12 @@
 
 namespace pinwheel::internal::sim {
 
-class SimNetwork;
+class NetworkModel;
 
 class TcpSocket {
  public:
-  TcpSocket(SimNetwork& sim_network, int fd, int host, int family)
-      : sim_network_(sim_network), fd_(fd), host_(host), family_(family) {}
+  TcpSocket(NetworkModel& network, int fd, int host, int family)
+      : network_(network), fd_(fd), host_(host), family_(family) {}
 
   // As the calls of Platform.
   int Bind(const SocketAddress& address);
@@ -60,7 +60,7 @@ class TcpSocket {
   void set_watcher(std::set<int>* watcher) { watcher_ = watcher; }
 
   // What the network does to a connection between two hosts.
-  bool Joins(int host, int other) const;
+  bool IsBetween(int host, int other) const;
   void OnPartition();
   void OnHeal();
   void InjectReset();
@@ -81,7 +81,7 @@ class TcpSocket {
   void Receive(Kind kind, std::string_view bytes);
 
   void Abort();
-  void Break(int error);
+  void MarkBroken(int error);
   void GiveUpAfter(Duration silence);
   void Notify();
 
@@ -89,7 +89,7 @@ class TcpSocket {
   size_t unread() const { return input_.size() - read_; }
   size_t Shorten(size_t size, double chance);
 
-  SimNetwork& sim_network_;
+  NetworkModel& network_;
   const int fd_;
   const int host_;
   const int family_;

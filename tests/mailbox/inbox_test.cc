@@ -61,16 +61,16 @@ class Owner final : Waker {
   LocalQueue queue_;
 };
 
-bool Send(Inbox& inbox, OwnedEnvelope owned) {
+bool Send(Inbox& inbox, OwnedEnvelope envelope) {
   const Inbox::Ticket ticket = inbox.Reserve();
   if (ticket.refused()) return false;
-  inbox.Fill(ticket, Batch::OfMail(std::move(owned)));
+  inbox.Fill(ticket, Batch::OfMail(std::move(envelope)));
   inbox.WakeIfAsleep(ticket);
   return true;
 }
 
-void Collect(Outbox& outbox, const Inbox& inbox, OwnedEnvelope owned) {
-  owned.MoveTo(outbox.Allocate(inbox.index(), owned->type->bytes));
+void Collect(Outbox& outbox, const Inbox& inbox, OwnedEnvelope envelope) {
+  envelope.MoveTo(outbox.Allocate(inbox.index(), envelope->type->bytes));
 }
 
 std::vector<uint64_t> CountTo(size_t count) {
@@ -193,18 +193,18 @@ TEST_F(InboxTest, ClosingUnderFireDestroysEveryPayloadOnce) {
 
 TEST_F(InboxTest, ARecycledInboxStartsCleanUnderANewTenancy) {
   Inbox* inbox = nullptr;
-  uint64_t tenancy = 0;
+  uint64_t generation = 0;
   {
     const Owner first;
     inbox = &first.inbox;
-    tenancy = inbox->tenancy();
+    generation = inbox->generation();
     Send(*inbox, MakeMail(0, 1));
   }
   EXPECT_FALSE(Send(*inbox, MakeMail(0, 2)));
 
   Owner second;
   ASSERT_EQ(&second.inbox, inbox);
-  EXPECT_NE(inbox->tenancy(), tenancy);
+  EXPECT_NE(inbox->generation(), generation);
   EXPECT_FALSE(inbox->pending());
   Send(*inbox, MakeMail(0, 3));
   second.Deliver();
@@ -212,12 +212,12 @@ TEST_F(InboxTest, ARecycledInboxStartsCleanUnderANewTenancy) {
 }
 
 TEST_F(InboxTest, TrimmingBetweenBurstsLosesNothing) {
-  constexpr uint64_t kBurst = 5000;
+  constexpr uint64_t kBurstDepth = 5000;
   constexpr uint64_t kBursts = 6;
   Owner owner;
   std::atomic<uint64_t> sent = 0;
   const std::jthread sender([&] {
-    for (uint64_t number = 0; number < kBurst * kBursts; ++number) {
+    for (uint64_t number = 0; number < kBurstDepth * kBursts; ++number) {
       const Inbox::Ticket ticket = owner.inbox.Reserve();
       owner.inbox.SampleDepth(ticket);
       owner.inbox.Fill(ticket,
@@ -225,13 +225,14 @@ TEST_F(InboxTest, TrimmingBetweenBurstsLosesNothing) {
       ++sent;
     }
   });
-  while (delivered.size() < kBurst * kBursts) {
-    const uint64_t goal = std::min(delivered.size() + kBurst, kBurst * kBursts);
+  while (delivered.size() < kBurstDepth * kBursts) {
+    const uint64_t goal =
+        std::min(delivered.size() + kBurstDepth, kBurstDepth * kBursts);
     while (sent < goal) std::this_thread::yield();
     owner.Deliver();
     owner.inbox.Trim();
   }
-  EXPECT_EQ(delivered, CountTo(kBurst * kBursts));
+  EXPECT_EQ(delivered, CountTo(kBurstDepth * kBursts));
 }
 
 TEST_F(InboxTest, AnOutboxKeepsTheOrderForEachDestination) {

@@ -20,8 +20,8 @@ namespace {
 
 using QueueTest = MailTest;
 
-void Push(LocalQueue& queue, OwnedEnvelope owned) {
-  owned.MoveTo(queue.Allocate(owned->type->bytes));
+void Push(LocalQueue& queue, OwnedEnvelope envelope) {
+  envelope.MoveTo(queue.Allocate(envelope->type->bytes));
 }
 
 void ExpectJustDelivered(std::deque<uint64_t>& model) {
@@ -35,8 +35,9 @@ Page* RandomPage(std::mt19937_64& random, std::deque<uint64_t>& model) {
   auto* page = new Page;
   page->end = page->begin();
   for (uint64_t count = 1 + (random() % 4); count > 0; --count) {
-    OwnedEnvelope owned = MakeMail(random(), model.emplace_back(random()));
-    owned.MoveTo(std::exchange(page->end, page->end + owned->type->bytes));
+    OwnedEnvelope envelope = MakeMail(random(), model.emplace_back(random()));
+    envelope.MoveTo(
+        std::exchange(page->end, page->end + envelope->type->bytes));
   }
   return page;
 }
@@ -64,7 +65,7 @@ TEST_F(QueueTest, LocalQueueIsFirstInFirstOut) {
   }
 }
 
-TEST_F(QueueTest, LetterListTakesLettersAtEitherEnd) {
+TEST_F(QueueTest, EnvelopeListTakesEnvelopesAtEitherEnd) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random(seed);
@@ -115,10 +116,10 @@ TEST_F(QueueTest, ClearDropsWhatDestructorsAdd) {
 }
 
 TEST_F(QueueTest, APayloadThatThrowsWhenRunIsStillDestroyed) {
-  OwnedEnvelope owned = OwnedEnvelope::OfTask(
+  OwnedEnvelope envelope = OwnedEnvelope::OfTask(
       [mail = Tracked<1>(1)] { throw std::runtime_error("broken"); });
-  EXPECT_THROW(owned.Run(), std::runtime_error);
-  EXPECT_FALSE(owned);
+  EXPECT_THROW(envelope.Run(), std::runtime_error);
+  EXPECT_FALSE(envelope);
   EXPECT_EQ(live_payloads, 0);
 }
 

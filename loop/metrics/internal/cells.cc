@@ -27,13 +27,13 @@ struct Table {
 constinit std::atomic<Table*> tables = nullptr;
 constinit thread_local Table* own_table = nullptr;
 
-struct Tenancy {
-  ~Tenancy() { std::exchange(own_table, nullptr)->taken = false; }
+struct TableReleaser {
+  ~TableReleaser() { std::exchange(own_table, nullptr)->taken = false; }
 };
 
 Table* TakeTable() {
   // A destructor that counts after this one has run keeps its table for good.
-  thread_local const Tenancy tenancy;
+  thread_local const TableReleaser releaser;
   for (Table* table = tables; table != nullptr; table = table->next) {
     if (!table->taken.exchange(true)) return table;
   }

@@ -1,4 +1,4 @@
-#include "pinwheel/testing/internal/sim_network.h"
+#include "pinwheel/testing/internal/network_model.h"
 
 #include <netinet/in.h>
 
@@ -37,7 +37,7 @@ bool SharesPort(const TcpSocket& socket) {
 
 }  // namespace
 
-void SimNetwork::SetOptions(const NetworkOptions& options) {
+void NetworkModel::SetOptions(const NetworkOptions& options) {
   if (options.min_delay < Duration::zero() ||
       options.max_delay < options.min_delay) {
     throw std::invalid_argument(
@@ -57,7 +57,7 @@ void SimNetwork::SetOptions(const NetworkOptions& options) {
   options_ = options;
 }
 
-int SimNetwork::AddHost(std::string name) {
+int NetworkModel::AddHost(std::string name) {
   const int number = static_cast<int>(hosts_.size()) + 1;
   hosts_.push_back(
       {.name = std::move(name),
@@ -66,16 +66,16 @@ int SimNetwork::AddHost(std::string name) {
   return number - 1;
 }
 
-void SimNetwork::Record(int host, const std::string& text) {
+void NetworkModel::Record(int host, const std::string& text) {
   scheduler_.Record(absl::StrCat(name(host), ": ", text));
 }
 
-TcpSocket& SimNetwork::NewSocket(int host, int family) {
+TcpSocket& NetworkModel::NewSocket(int host, int family) {
   const int fd = kFirstDescriptor + static_cast<int>(sockets_.size());
   return sockets_.emplace_back(*this, fd, host, family);
 }
 
-TcpSocket* SimNetwork::Find(int host, int fd) {
+TcpSocket* NetworkModel::Find(int host, int fd) {
   if (fd < kFirstDescriptor) return nullptr;
   const size_t index = fd - kFirstDescriptor;
   if (index >= sockets_.size()) return nullptr;
@@ -83,7 +83,7 @@ TcpSocket* SimNetwork::Find(int host, int fd) {
   return socket.open() && socket.host() == host ? &socket : nullptr;
 }
 
-std::vector<TcpSocket*> SimNetwork::OpenSockets(int host) {
+std::vector<TcpSocket*> NetworkModel::OpenSockets(int host) {
   std::vector<TcpSocket*> open;
   for (TcpSocket& socket : sockets_) {
     if (socket.open() && socket.host() == host) open.push_back(&socket);
@@ -91,8 +91,8 @@ std::vector<TcpSocket*> SimNetwork::OpenSockets(int host) {
   return open;
 }
 
-int SimNetwork::Bind(TcpSocket& socket, const SocketAddress& address,
-                     SocketAddress& bound) {
+int NetworkModel::Bind(TcpSocket& socket, const SocketAddress& address,
+                       SocketAddress& bound) {
   const int host = socket.host();
   if (Route(host, address) != host) return -EADDRNOTAVAIL;
   const uint16_t port = address.port() != 0 ? address.port() : PickPort(host);
@@ -109,12 +109,12 @@ int SimNetwork::Bind(TcpSocket& socket, const SocketAddress& address,
   return 0;
 }
 
-void SimNetwork::Unbind(TcpSocket& socket) {
+void NetworkModel::Unbind(TcpSocket& socket) {
   std::erase_if(hosts_[socket.host()].bound,
                 [&](const auto& entry) { return entry.second == &socket; });
 }
 
-uint16_t SimNetwork::PickPort(int host) {
+uint16_t NetworkModel::PickPort(int host) {
   uint16_t port = 0;
   for (uint32_t tries = 0; tries < kEphemeralPorts; ++tries) {
     port =
@@ -124,7 +124,7 @@ uint16_t SimNetwork::PickPort(int host) {
   return port;
 }
 
-TcpSocket* SimNetwork::FindListener(int host, const SocketAddress& address) {
+TcpSocket* NetworkModel::FindListener(int host, const SocketAddress& address) {
   std::vector<TcpSocket*> found;
   for (auto [it, end] = hosts_[host].bound.equal_range(address.port());
        it != end; ++it) {
@@ -136,53 +136,55 @@ TcpSocket* SimNetwork::FindListener(int host, const SocketAddress& address) {
   return found.empty() ? nullptr : found[rng().Below(found.size())];
 }
 
-int SimNetwork::Route(int from, const SocketAddress& address) const {
+int NetworkModel::Route(int from, const SocketAddress& address) const {
   const std::string ip = address.host();
   if (IsLoopback(ip) || IsWildcard(ip)) return from;
-  const auto found = std::ranges::find(hosts_, ip, &Host::ip);
+  const auto found = std::ranges::find(hosts_, ip, &HostState::ip);
   return found == hosts_.end() ? -1 : static_cast<int>(found - hosts_.begin());
 }
 
-SocketAddress SimNetwork::SourceAddress(int host, const SocketAddress& remote,
-                                        uint16_t port) {
+SocketAddress NetworkModel::SourceAddress(int host, const SocketAddress& remote,
+                                          uint16_t port) {
   if (port == 0) port = PickPort(host);
   if (remote.family() == AF_INET6) return *SocketAddress::FromIp("::1", port);
   if (IsLoopback(remote.host())) return SocketAddress::Loopback(port);
   return *SocketAddress::FromIp(ip(host), port);
 }
 
-TimePoint SimNetwork::ArrivalTime() {
+TimePoint NetworkModel::ArrivalTime() {
   return Later(scheduler_.now(),
                rng().Between(options_.min_delay, options_.max_delay));
 }
 
-void SimNetwork::Partition(int host, int other) {
-  if (cuts_.emplace(std::minmax(host, other), scheduler_.now()).second) {
-    Affect(host, other, "cut off from ", &TcpSocket::OnPartition);
+void NetworkModel::Partition(int host, int other) {
+  if (partitions_.emplace(std::minmax(host, other), scheduler_.now()).second) {
+    ApplyToConnections(host, other, "cut off from ", &TcpSocket::OnPartition);
   }
 }
 
-void SimNetwork::Heal(int host, int other) {
-  if (cuts_.erase(std::minmax(host, other)) != 0) {
-    Affect(host, other, "joined again to ", &TcpSocket::OnHeal);
+void NetworkModel::Heal(int host, int other) {
+  if (partitions_.erase(std::minmax(host, other)) != 0) {
+    ApplyToConnections(host, other, "joined again to ", &TcpSocket::OnHeal);
   }
 }
 
-void SimNetwork::Reset(int host, int other) {
-  Affect(host, other, "loses its connections with ", &TcpSocket::InjectReset);
+void NetworkModel::Reset(int host, int other) {
+  ApplyToConnections(host, other, "loses its connections with ",
+                     &TcpSocket::InjectReset);
 }
 
-void SimNetwork::Affect(int host, int other, const char* what,
-                        void (TcpSocket::*effect)()) {
+void NetworkModel::ApplyToConnections(int host, int other, const char* what,
+                                      void (TcpSocket::*effect)()) {
   Record(host, what + name(other));
   for (TcpSocket& socket : sockets_) {
-    if (socket.Joins(host, other)) (socket.*effect)();
+    if (socket.IsBetween(host, other)) (socket.*effect)();
   }
 }
 
-std::optional<TimePoint> SimNetwork::CutSince(int host, int other) const {
-  const auto found = cuts_.find(std::minmax(host, other));
-  if (found == cuts_.end()) return std::nullopt;
+std::optional<TimePoint> NetworkModel::PartitionedSince(int host,
+                                                        int other) const {
+  const auto found = partitions_.find(std::minmax(host, other));
+  if (found == partitions_.end()) return std::nullopt;
   return found->second;
 }
 

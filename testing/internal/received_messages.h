@@ -1,7 +1,7 @@
 // The messages that a probe has received, with their types erased.
 
-#ifndef PINWHEEL_TESTING_INTERNAL_RECORDING_H_
-#define PINWHEEL_TESTING_INTERNAL_RECORDING_H_
+#ifndef PINWHEEL_TESTING_INTERNAL_RECEIVED_MESSAGES_H_
+#define PINWHEEL_TESTING_INTERNAL_RECEIVED_MESSAGES_H_
 
 #include <deque>
 #include <memory>
@@ -15,13 +15,13 @@
 
 namespace pinwheel::internal::sim {
 
-class Recording {
+class ReceivedMessages {
  public:
   // Its address tells one type from another.
   template <typename M>
   static constexpr std::string_view kName = mailbox::TypeName<M>();
 
-  explicit Recording(Simulation& sim) : sim_(sim) {}
+  explicit ReceivedMessages(Simulation& sim) : sim_(sim) {}
 
   template <typename M, typename Item>
   void Add(Item item) {
@@ -46,4 +46,4 @@ class Recording {
 
 }  // namespace pinwheel::internal::sim
 
-#endif  // PINWHEEL_TESTING_INTERNAL_RECORDING_H_
+#endif  // PINWHEEL_TESTING_INTERNAL_RECEIVED_MESSAGES_H_

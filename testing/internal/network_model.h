@@ -1,7 +1,7 @@
 // What joins simulated sockets: hosts, addresses, ports and partitions.
 
-#ifndef PINWHEEL_TESTING_INTERNAL_SIM_NETWORK_H_
-#define PINWHEEL_TESTING_INTERNAL_SIM_NETWORK_H_
+#ifndef PINWHEEL_TESTING_INTERNAL_NETWORK_MODEL_H_
+#define PINWHEEL_TESTING_INTERNAL_NETWORK_MODEL_H_
 
 #include <cstdint>
 #include <deque>
@@ -19,9 +19,9 @@
 namespace pinwheel::internal::sim {
 
 // A host is known by its index.
-class SimNetwork {
+class NetworkModel {
  public:
-  explicit SimNetwork(Scheduler& scheduler) : scheduler_(scheduler) {}
+  explicit NetworkModel(Scheduler& scheduler) : scheduler_(scheduler) {}
 
   Scheduler& scheduler() const { return scheduler_; }
   Rng& rng() const { return scheduler_.rng(); }
@@ -57,10 +57,10 @@ class SimNetwork {
   void Partition(int host, int other);
   void Heal(int host, int other);
   void Reset(int host, int other);
-  std::optional<TimePoint> CutSince(int host, int other) const;
+  std::optional<TimePoint> PartitionedSince(int host, int other) const;
 
  private:
-  struct Host {
+  struct HostState {
     std::string name;
     std::string ip;
     std::multimap<uint16_t, TcpSocket*> bound;
@@ -68,16 +68,17 @@ class SimNetwork {
   };
 
   uint16_t PickPort(int host);
-  void Affect(int host, int other, const char* what,
-              void (TcpSocket::*effect)());
+  void ApplyToConnections(int host, int other, const char* what,
+                          void (TcpSocket::*effect)());
 
   Scheduler& scheduler_;
   NetworkOptions options_;
-  std::deque<Host> hosts_;
+  std::deque<HostState> hosts_;
   std::deque<TcpSocket> sockets_;
-  std::map<std::pair<int, int>, TimePoint> cuts_;  // The lower index first.
+  std::map<std::pair<int, int>, TimePoint>
+      partitions_;  // The lower index first.
 };
 
 }  // namespace pinwheel::internal::sim
 
-#endif  // PINWHEEL_TESTING_INTERNAL_SIM_NETWORK_H_
+#endif  // PINWHEEL_TESTING_INTERNAL_NETWORK_MODEL_H_

@@ -1,4 +1,4 @@
-#include "pinwheel/testing/internal/recording.h"
+#include "pinwheel/testing/internal/received_messages.h"
 
 #include <stdexcept>
 
@@ -6,8 +6,8 @@
 
 namespace pinwheel::internal::sim {
 
-std::shared_ptr<void> Recording::Take(const std::string_view& type,
-                                      Duration within) {
+std::shared_ptr<void> ReceivedMessages::Take(const std::string_view& type,
+                                             Duration within) {
   if (!sim_.RunUntil([this] { return !entries_.empty(); }, within) ||
       entries_.front().type != &type) {
     Fail(type, within);
@@ -17,21 +17,21 @@ std::shared_ptr<void> Recording::Take(const std::string_view& type,
   return item;
 }
 
-void Recording::ExpectNothing(Duration duration) {
+void ReceivedMessages::ExpectNothing(Duration duration) {
   sim_.RunUntilIdle();
   if (sim_.RunUntil([this] { return !entries_.empty(); }, duration)) {
     Fail("nothing", duration);
   }
 }
 
-std::vector<std::string> Recording::Names() const {
+std::vector<std::string> ReceivedMessages::Names() const {
   std::vector<std::string> names;
   names.reserve(entries_.size());
   for (const Entry& entry : entries_) names.emplace_back(*entry.type);
   return names;
 }
 
-void Recording::Fail(std::string_view expected, Duration waited) const {
+void ReceivedMessages::Fail(std::string_view expected, Duration waited) const {
   throw std::runtime_error(
       absl::StrCat("a probe expected ", std::string(expected), ", but got ",
                    entries_.empty() ? "nothing within " + ToString(waited)
