@@ -1,8 +1,10 @@
-// What crosses between threads: one element of an inbox's concurrent queue.
+// The unit in which messages and tasks pass between threads: one element of an
+// inbox's concurrent queue.
 //
-// A batch is one cache line. It holds a few small envelopes, or points to a
-// owned or to a page. It is trivially copyable, so it owns its contents by
-// convention: whoever ends up with it unpacks or drops it once.
+// A batch is one cache line. It either holds a few small envelopes itself, or
+// points to one OwnedEnvelope's block or to a page of envelopes. It is
+// trivially copyable and has no destructor, so exactly one of RunTask,
+// MoveMailTo and Drop must be called, on exactly one of its copies.
 
 #ifndef PINWHEEL_MAILBOX_BATCH_H_
 #define PINWHEEL_MAILBOX_BATCH_H_
@@ -21,16 +23,19 @@ class alignas(64) Batch {
   // A batch with nothing in it, which only wakes its receiver.
   Batch() = default;
 
-  // Mail joins the back of the receiver's local queue.
+  // A batch of mail, which the receiver appends to its local queue. The batch
+  // takes ownership of the envelope or page.
   static Batch OfMail(OwnedEnvelope envelope);
   static Batch OfMail(Page* page);
-  // A task runs as soon as it is received.
+  // A batch of one task, which the receiver runs as soon as it takes the batch,
+  // without putting it in the local queue.
   static Batch OfTask(OwnedEnvelope envelope);
 
   bool is_task() const { return is_task_; }
 
   void RunTask();
-  // Moves the mail to the back of `queue`, and returns where it now lies.
+  // Moves the envelopes to the back of `queue`, and returns the range of bytes
+  // that they occupy there.
   Cursor MoveMailTo(LocalQueue& queue);
   void Drop();
 
@@ -40,10 +45,12 @@ class alignas(64) Batch {
   enum class Form : uint8_t { kInline, kOwnedEnvelope, kPage };
   static constexpr size_t kInlineBytes = 56;
 
-  uint32_t number_ = 0;  // The low half of its ticket.
+  // The low 32 bits of the number of the ticket that it was sent with.
+  uint32_t number_ = 0;
   Form form_ = Form::kInline;
   bool is_task_ = false;
-  uint16_t bytes_ = 0;  // Of its envelopes, unless it points to a owned.
+  // The total size of its envelopes. Unused in the form kOwnedEnvelope.
+  uint16_t bytes_ = 0;
   union {
     OwnedEnvelope::Node* node_;
     Page* page_;

@@ -1,12 +1,15 @@
-// An inbox's concurrent queue, and the reordering of what comes out of it.
+// An inbox's concurrent queue. moodycamel::ConcurrentQueue keeps order only
+// among the elements of one producer, so this class puts the batches back into
+// the order of their ticket numbers (see inbox.h) as it dequeues them.
 //
-// Tickets fix the order, so any sender may use any producer token. Senders
-// borrow one of a few, which keeps memory independent of how many threads send
-// or have ever sent.
+// Because the ticket decides the order, any sender may use any producer token.
+// A sender borrows one of a few shared tokens for each enqueue, which keeps
+// memory independent of how many threads send or have ever sent.
 //
-// A lone batch crosses in three cache lines: the ticket, its producer's
-// counters and its element. The prefetches here fetch them side by side. They
-// are only hints, so a wrong or stale address does no harm.
+// Passing a single batch moves three cache lines between cores: the inbox's
+// ticket counter, the producer's counters and the queue element. The prefetches
+// here let those transfers overlap. They are only hints, so a wrong or stale
+// address does no harm.
 
 #ifndef PINWHEEL_MAILBOX_BATCH_QUEUE_H_
 #define PINWHEEL_MAILBOX_BATCH_QUEUE_H_
@@ -33,7 +36,7 @@ class BatchQueue {
  public:
   BatchQueue() { Rebuild(); }
 
-  // Any thread.
+  // Any thread may call these.
 
   void PrefetchForEnqueue() const { PrefetchCounters(preferred_producer_); }
 
@@ -48,13 +51,14 @@ class BatchQueue {
     }
     const bool enqueued = queue_->enqueue(*producer.token, std::move(element));
     producer.GiveBack();
-    // The ticket cannot be given back, so the owner would wait for ever.
+    // A ticket cannot be cancelled, so if its batch were lost, the inbox's
+    // owner would wait for it for ever.
     if (!enqueued) std::terminate();
   }
 
   void NoteBurst() { had_burst_.store(true, std::memory_order_relaxed); }
 
-  // The owner's thread.
+  // Only the thread that owns the inbox may call these.
 
   void PrefetchForDequeue() const {
     PrefetchToRead(next_element_, 1);
@@ -62,7 +66,8 @@ class BatchQueue {
       PrefetchCounters(producer);
   }
 
-  // Takes the batch with this number, if it has come.
+  // Takes the batch with this number, or returns false if it has not arrived.
+  // Numbers must be asked for in sequence.
   bool Dequeue(uint32_t number, Batch& batch) {
     if (!early_.empty() && early_.front()) {
       batch = *early_.front();
@@ -73,7 +78,9 @@ class BatchQueue {
     return true;
   }
 
-  // The queue never frees a block, so it is replaced while it is unused.
+  // Frees the memory left over from a burst. ConcurrentQueue never frees its
+  // blocks, so the whole queue is replaced, provided that it is empty and no
+  // sender is using it.
   void Trim() {
     if (!had_burst_.load(std::memory_order_relaxed)) return;
     size_t held = 0;
@@ -87,7 +94,7 @@ class BatchQueue {
   struct Traits : moodycamel::ConcurrentQueueDefaultTraits {
     static constexpr size_t INITIAL_IMPLICIT_PRODUCER_HASH_SIZE = 0;
 
-    // Keeps a producer's counters within one line.
+    // Aligned so that a producer's counters do not straddle two cache lines.
     static void* malloc(size_t bytes) {
       return std::aligned_alloc(kCacheLine,
                                 ((bytes / kCacheLine) + 1) * kCacheLine);
@@ -95,8 +102,10 @@ class BatchQueue {
   };
   // NOLINTEND(readability-identifier-naming)
 
-  // The queue does not tell where its elements lie, but it moves each into
-  // place and assigns from there.
+  // Prefetching needs the addresses of the queue's elements, which the queue
+  // does not expose. But it move-constructs an element in its slot on enqueue,
+  // and assigns from that slot on dequeue, so Element's move constructor and
+  // ElementReceiver's assignment both see the address.
   struct Element {
     explicit Element(const Batch& batch) : batch(batch) {}
     Element(Element&& other) noexcept {
@@ -135,7 +144,8 @@ class BatchQueue {
       borrowed.store(false, std::memory_order_release);
     }
     std::atomic<bool> borrowed = false;
-    std::optional<Token> token;  // The borrower's.
+    // Only the thread that has set `borrowed` may use the token.
+    std::optional<Token> token;
   };
 
   static constexpr size_t kProducers = 8;
@@ -173,7 +183,7 @@ class BatchQueue {
     had_burst_.store(false, std::memory_order_relaxed);
   }
 
-  // A thread keeps to the producer that last worked for it.
+  // The producer that this thread last borrowed, which it tries first.
   static inline constinit thread_local size_t preferred_producer_ = 0;
 
   std::optional<moodycamel::ConcurrentQueue<Element, Traits>> queue_;
@@ -182,10 +192,11 @@ class BatchQueue {
       kCacheLine) std::array<std::atomic<const void*>, kProducers> counters_;
   std::array<Producer, kProducers> producers_;
 
-  // The owner's.
+  // Only the thread that owns the inbox uses the members below.
   std::optional<moodycamel::ConsumerToken> consumer_;
   const void* next_element_ = nullptr;
-  // Batches that overtook the next one due, by their distance from it.
+  // Batches that were dequeued ahead of their turn. The index is the batch's
+  // number minus the next number due.
   std::deque<std::optional<Batch>> early_;
 };
 

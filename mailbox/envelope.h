@@ -1,5 +1,6 @@
-// The record that queues hold: a 16-byte header, and a task or a message built
-// in place behind it.
+// An envelope is the record that queues hold: a 16-byte header, directly
+// followed by its payload, which is a task or a message. In this library,
+// "mail" means envelopes that are delivered through a loop's local queue.
 
 #ifndef PINWHEEL_MAILBOX_ENVELOPE_H_
 #define PINWHEEL_MAILBOX_ENVELOPE_H_
@@ -23,19 +24,21 @@ struct Envelope;
 // `relocate` is called on an envelope, and ends the life of its payload.
 struct EnvelopeType {
   void (*run)(Envelope&);
-  // The whole record: a multiple of 8.
+  // The size of the header plus the payload. It is a multiple of 8.
   uint32_t bytes;
-  // Whether it counts towards the backlog of its target.
+  // Whether the envelope counts towards the backlog of the actor that it is
+  // addressed to.
   bool counted;
   void (*drop)(Envelope&);
-  // Null if copying the bytes is enough.
+  // Moves the payload to another envelope. Null if copying its bytes is enough.
   void (*relocate)(Envelope& from, Envelope& to);
   std::string_view name;
 };
 
 struct Envelope {
   const EnvelopeType* type;
-  // Only the envelope's type gives this a meaning.
+  // The functions of `type` decide what this means. For a message it is the id
+  // of the receiving actor.
   uint64_t target;
 
   void Run() { type->run(*this); }
@@ -52,8 +55,9 @@ struct Envelope {
 // The largest payload that is built in place.
 inline constexpr size_t kMaxInlinePayload = 2000;
 
-// How a T is kept behind a header. One that is large, over-aligned or able to
-// throw when moved lives on the heap, behind a pointer.
+// Stores and accesses a T as an envelope's payload. A T that is large or
+// over-aligned, or whose move constructor may throw, is allocated separately,
+// and the envelope holds a pointer to it.
 template <typename T>
 class Payload {
   static constexpr bool kInline = sizeof(T) <= kMaxInlinePayload &&
@@ -79,8 +83,9 @@ class Payload {
   static constexpr auto kRelocate =
       std::is_trivially_copyable_v<Stored> ? nullptr : &Relocate;
 
-  // Builds an envelope in the memory that `allocate()` returns. Whatever can
-  // throw happens first, so no queue is ever left with half a record.
+  // Builds an envelope in the memory that `allocate()` returns. Everything else
+  // that can throw happens before that call, so a queue is never left with a
+  // partly built envelope.
   template <typename Allocate>
   static Envelope& Build(const EnvelopeType& type, uint64_t target, T&& value,
                          Allocate allocate) {
@@ -110,7 +115,8 @@ class Payload {
     }
   }
 
-  // Lends out an envelope's payload, and destroys it at the end of the scope.
+  // A Payload object gives access to an envelope's payload, and destroys the
+  // payload when it goes out of scope.
   explicit Payload(Envelope& envelope) : envelope_(envelope) {}
   Payload(const Payload&) = delete;
   Payload& operator=(const Payload&) = delete;

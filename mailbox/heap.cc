@@ -12,7 +12,8 @@ namespace {
 
 constexpr int64_t kWorthTrimming = int64_t{16} << 20;
 
-// Any thread adds to it, and the one that resets it trims.
+// Bytes freed since the last trim. Any thread may add to it, and the thread
+// that resets it to zero does the trim.
 constinit std::atomic<int64_t> surplus = 0;
 
 }  // namespace
@@ -28,8 +29,9 @@ void TrimHeapAfterBurst() {
   }
   const auto start = std::chrono::steady_clock::now();
   malloc_trim(0);
-  // A fragmented heap is slow to trim. The next trim then waits until this one
-  // has cost no more than a nanosecond for each byte of surplus.
+  // A fragmented heap is slow to trim. To keep the average cost under a
+  // nanosecond for each byte freed, any time above that is subtracted from the
+  // count, which postpones the next trim.
   const std::chrono::nanoseconds took =
       std::chrono::steady_clock::now() - start;
   surplus -= std::max<int64_t>(took.count() - bytes, 0);

@@ -1,8 +1,8 @@
-// Gives the memory of a burst back to the kernel.
+// Returns memory to the kernel after a burst of messages.
 //
-// glibc shrinks a heap only from its top, where the blocks that the pool keeps
-// tend to lie, so without this a process would stay as large as its worst
-// moment.
+// glibc shrinks a heap only from its top, and the blocks that the pool keeps
+// tend to lie there. Without an explicit trim, a process would stay at its peak
+// size.
 
 #ifndef PINWHEEL_MAILBOX_HEAP_H_
 #define PINWHEEL_MAILBOX_HEAP_H_
@@ -11,11 +11,11 @@
 
 namespace pinwheel::mailbox {
 
-// Counts memory that was freed because no thread had a use for it.
+// Records that the pool has freed `bytes` because its caches were full.
 void NoteSurplus(size_t bytes);
 
-// Trims the heap if the surplus is large enough. For a thread with nothing to
-// do: it takes about a millisecond for each 10 MiB returned.
+// Trims the heap if NoteSurplus has recorded enough. Call it only from an idle
+// thread: it takes about a millisecond for each 10 MiB returned.
 void TrimHeapAfterBurst();
 
 }  // namespace pinwheel::mailbox

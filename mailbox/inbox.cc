@@ -45,7 +45,8 @@ Inbox& Inbox::Open(Waker& waker) {
   Inbox& inbox = At(index);
   inbox.waker_ = &waker;
   ++inbox.generation_;
-  // Which tickets sample the depth must not depend on earlier tenants.
+  // Numbering restarts at a multiple of the sampling interval, so that which
+  // tickets sample the depth does not depend on the inbox's earlier owners.
   uint64_t state = inbox.state_;
   do {
     inbox.received_ =

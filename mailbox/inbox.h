@@ -1,11 +1,13 @@
-// The way into a thread: a moodycamel::ConcurrentQueue of batches, with what
-// that queue lacks: one order for all senders, sleep and wake-up, and closing.
+// The queue through which other threads send batches to one thread, its owner.
+// It is a moodycamel::ConcurrentQueue, plus three things that queue lacks: a
+// single order across all senders, sleep and wake-up, and closing.
 //
 // A sender first takes a numbered ticket, and the owner receives batches in
 // ticket order. So a send that happens before another is received before it.
 //
-// Inboxes are recycled but never freed, so a sender with a stale index touches
-// valid memory and is refused.
+// Inboxes are reused but never freed, so a sender with a stale index still
+// touches valid memory. A closed inbox refuses the send, and generation() tells
+// whether the inbox has a new owner.
 
 #ifndef PINWHEEL_MAILBOX_INBOX_H_
 #define PINWHEEL_MAILBOX_INBOX_H_
@@ -33,8 +35,9 @@ class Inbox {
  public:
   static constexpr uint32_t kMaxInboxes = 1024;
 
-  // A place in the order. The owner waits for every ticket that was issued
-  // while it was open, so its holder must call Fill promptly.
+  // A reserved position in the order of delivery. The owner waits for the batch
+  // of every ticket that was not refused, so the holder must call Fill
+  // promptly.
   class Ticket {
    public:
     bool refused() const { return (state_ & kClosed) != 0; }
@@ -48,44 +51,52 @@ class Inbox {
   // Claims the free inbox with the lowest index. Throws std::length_error if
   // kMaxInboxes are in use.
   static Inbox& Open(Waker& waker);
-  // An index that Open has handed out at some time.
+  // `index` must be that of an inbox which Open has returned at some time.
   static Inbox& At(uint32_t index);
 
   uint32_t index() const { return index_; }
-  // Tells this owner of the inbox from earlier and later ones.
+  // Increases each time the inbox is opened, so it distinguishes the current
+  // owner from earlier and later ones.
   uint64_t generation() const {
     return generation_.load(std::memory_order_relaxed);
   }
 
-  // Any thread.
+  // Any thread may call these. To send, call Reserve, and unless the ticket is
+  // refused, Fill and then WakeIfAsleep.
 
   Ticket Reserve();
   void Fill(Ticket ticket, const Batch& batch);
   void WakeIfAsleep(Ticket ticket) {
     if ((ticket.state_ & kAsleep) != 0) Wake();
   }
-  // Batches ahead of `ticket`, sampled: zero for most tickets.
+  // For one ticket in 32, returns how many batches are ahead of it. For the
+  // others it returns zero, which saves reading the owner's cache line.
   uint64_t SampleDepth(Ticket ticket) const;
 
-  // The owner's thread.
+  // Only the owner's thread may call these.
 
-  // Whether any ticket is outstanding, filled or not.
+  // Whether any ticket's batch has yet to be received, even if its sender has
+  // not called Fill.
   bool pending() const {
     return state_.load(std::memory_order_acquire) / kTicket != received();
   }
-  // Starts to fetch what Receive will touch.
+  // Prefetches the memory that Receive will touch.
   void Prefetch() const;
-  // Takes the next batch in ticket order, if it has come.
+  // Takes the next batch in ticket order, or returns false if it has not
+  // arrived.
   bool Receive(Batch& batch);
-  // Returns false, and stays awake, if anything is pending.
+  // Marks the owner as asleep, so that the next sender calls the waker. If
+  // anything is pending, it returns false instead, and the owner must not
+  // sleep.
   bool BeginSleep() { return SetFlagUnlessPending(kAsleep); }
   void EndSleep();
   bool CloseUnlessPending() { return SetFlagUnlessPending(kClosed); }
   // Refuses further tickets, and drops the batches of those outstanding.
   void Close();
-  // Closes, waits until no sender can touch the waker, and gives the inbox up.
+  // Closes the inbox, waits until no sender can still call the waker, and makes
+  // the inbox available to Open again.
   void Release();
-  // Returns the memory that the queue kept from a burst, if there was one.
+  // Frees the memory that the queue kept after a burst, if there was one.
   void Trim();
 
  private:
@@ -102,8 +113,9 @@ class Inbox {
   bool SetFlagUnlessPending(uint64_t flag);
   void Wake();
 
-  // Tickets issued, times kTicket, plus flags. Senders add tickets, and the one
-  // that clears kAsleep owes a wake-up. The owner sets both flags.
+  // The number of tickets issued, times kTicket, plus the flags kAsleep and
+  // kClosed. Senders add tickets, and only the owner sets the flags. A sender
+  // that clears kAsleep must call the waker.
   alignas(64) std::atomic<uint64_t> state_ = kClosed;
 
   // Written only by Open, while no ticket is valid.
@@ -112,7 +124,8 @@ class Inbox {
   Waker* waker_ = nullptr;
   const std::unique_ptr<BatchQueue> queue_;
 
-  // Written by the owner, except that senders count the wake-ups they finish.
+  // Only the owner writes these, except that a sender increments `wakes_done_`
+  // when its call to the waker has returned.
   alignas(64) std::atomic<uint64_t> received_ = 0;
   uint64_t end_ = 0;  // The first refused ticket, once closed.
   uint64_t wakes_expected_ = 0;

@@ -19,7 +19,8 @@ class LocalQueue {
 
   bool empty() const { return read_ == write_.next; }
 
-  // Room at the back, in which the caller must build an envelope at once.
+  // Reserves `bytes` at the back. The caller must build an envelope there
+  // before the queue is used again.
   void* Allocate(size_t bytes) {
     if (!write_.Fits(bytes)) [[unlikely]] {
       Grow();
@@ -27,8 +28,9 @@ class LocalQueue {
     return write_.Take(bytes);
   }
 
-  // Gives back the room of an envelope whose payload has gone, if it is the
-  // last one and has another before it in its page.
+  // Removes an envelope whose payload has already been moved or destroyed, so
+  // that its space is reused. It does nothing and returns false unless the
+  // envelope is the last in the queue and is not the first in its page.
   bool Retract(Envelope& envelope) {
     auto* begin = reinterpret_cast<std::byte*>(&envelope);
     if (begin + envelope.type->bytes != write_.next) return false;
@@ -37,7 +39,8 @@ class LocalQueue {
     return true;
   }
 
-  // Joins a page of at least one envelope to the back, without copying.
+  // Takes ownership of a page, which must hold at least one envelope, and links
+  // it to the back without copying.
   void Append(Page* page);
 
   // The envelope that Pop will take.

@@ -9,11 +9,13 @@ namespace pinwheel::mailbox {
 void* Outbox::AllocateInNewPage(uint32_t inbox, size_t bytes) {
   if (interceptor_ != nullptr) return interceptor_->Allocate(inbox, bytes);
   if (inbox >= cursors_.size()) cursors_.resize(inbox + 1);
-  // A full page may not leave alone: it could cause mail that overtakes what
-  // is still here for other destinations.
+  // When one page fills, all pages are published. If it were sent alone, its
+  // receiver could react by sending messages that overtake the earlier ones
+  // still held here for other destinations.
   if (cursors_[inbox].next != nullptr) Publish();
   auto* page = new Page;
-  // Pages come back from their readers, and batches tend to be alike.
+  // A recycled page is probably in the cache of the core that read it last. The
+  // size of the previous batch predicts how much of it will be written.
   PrefetchToWrite(page->begin(), last_batch_bytes_);
   pending_pages_.push_back({.inbox = &Inbox::At(inbox), .page = page});
   cursors_[inbox] = {.next = page->begin(), .limit = page->limit()};
@@ -21,7 +23,8 @@ void* Outbox::AllocateInNewPage(uint32_t inbox, size_t bytes) {
 }
 
 void Outbox::PublishBatches() {
-  // Every destination is numbered before any can react.
+  // All tickets are reserved before any is filled, so that nothing which one
+  // receiver sends in response can overtake our batch for another.
   for (PendingPage& pending : pending_pages_)
     pending.ticket = pending.inbox->Reserve();
 
@@ -37,8 +40,9 @@ void Outbox::PublishBatches() {
     }
   }
 
-  // System calls come last, so that no receiver waits on one for a ticket. The
-  // observer may log, and a log sink may send, so the outbox is empty by then.
+  // Wake-ups are system calls, so they come last: a receiver would otherwise
+  // wait through them for a ticket that is reserved but not filled. The
+  // observer may log, and a log sink may send, so the outbox is emptied first.
   std::vector<PendingPage> sent = std::exchange(pending_pages_, {});
   for (const PendingPage& pending : sent) {
     if (pending.ticket.refused()) continue;
@@ -49,7 +53,7 @@ void Outbox::PublishBatches() {
   sent.clear();
   if (pending_pages_.empty()) pending_pages_.swap(sent);  // Keeps its capacity.
 
-  // Dropping mail can send more.
+  // This comes last because the destructor of a dropped message may send.
   for (Batch& batch : refused) batch.Drop();
 }
 

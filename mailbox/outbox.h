@@ -1,4 +1,5 @@
-// Collects one thread's mail for other threads, a page for each destination.
+// Collects the messages that one thread sends to other threads, in one page for
+// each destination, so that they can be sent in batches.
 
 #ifndef PINWHEEL_MAILBOX_OUTBOX_H_
 #define PINWHEEL_MAILBOX_OUTBOX_H_
@@ -12,10 +13,11 @@
 
 namespace pinwheel::mailbox {
 
-// Takes over an outbox's mail. A simulation passes it on one message at a time.
+// Receives an outbox's messages in place of the outbox. The simulator uses it
+// to deliver them one at a time.
 class OutboxInterceptor {
  public:
-  // As Outbox::Allocate and Outbox::Publish.
+  // These have the contracts of Outbox::Allocate and Outbox::Publish.
   virtual void* Allocate(uint32_t inbox, size_t bytes) = 0;
   virtual void Publish() = 0;
 
@@ -25,8 +27,8 @@ class OutboxInterceptor {
 
 class Outbox {
  public:
-  // Hears of each batch sent, with its Inbox::SampleDepth. It must not use the
-  // outbox.
+  // Called for each batch sent, with the result of Inbox::SampleDepth. It must
+  // not use the outbox.
   using DepthObserver = void (*)(uint32_t inbox, uint64_t depth);
 
   Outbox() = default;
@@ -37,22 +39,23 @@ class Outbox {
   void set_depth_observer(DepthObserver observer) { observer_ = observer; }
   DepthObserver depth_observer() const { return observer_; }
 
-  // The outbox must be empty, and then stays so.
+  // The outbox must be empty. It stays empty while an interceptor is set.
   void set_interceptor(OutboxInterceptor* interceptor) {
     interceptor_ = interceptor;
   }
 
   bool empty() const { return pending_pages_.empty(); }
 
-  // Whether the oldest batch is large enough to pay for a crossing of its own.
+  // Whether the oldest batch is large enough to justify the cost of sending it
+  // now, without waiting for more messages.
   bool has_large_batch() const {
     if (empty()) return false;
     const PendingPage& oldest = pending_pages_.front();
     return cursors_[oldest.inbox->index()].next - oldest.page->begin() >= 1024;
   }
 
-  // Room for mail to an inbox, in which the caller must build an envelope at
-  // once.
+  // Reserves `bytes` for a message to the inbox with this index. The caller
+  // must build an envelope there before the outbox is used again.
   void* Allocate(uint32_t inbox, size_t bytes) {
     if (inbox >= cursors_.size() || !cursors_[inbox].Fits(bytes)) [[unlikely]] {
       return AllocateInNewPage(inbox, bytes);

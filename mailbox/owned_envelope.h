@@ -1,5 +1,6 @@
-// An envelope in a pooled block of its own, and lists of them. Mail takes this
-// form wherever it leaves the first-in, first-out order of a page.
+// An envelope in a pooled block of its own, and a list of such envelopes. The
+// envelopes of a page are consumed strictly in order, so one that must be set
+// aside or run out of order is moved into this form.
 
 #ifndef PINWHEEL_MAILBOX_OWNED_ENVELOPE_H_
 #define PINWHEEL_MAILBOX_OWNED_ENVELOPE_H_
@@ -12,7 +13,7 @@
 
 namespace pinwheel::mailbox {
 
-// Owns one envelope, and drops it unless it is run or moved on.
+// Owns one envelope. The destructor drops it, unless it has been run or moved.
 class OwnedEnvelope {
  public:
   OwnedEnvelope() = default;
@@ -39,7 +40,8 @@ class OwnedEnvelope {
     return Of(kTaskType<F>, 0, std::move(task));
   }
 
-  // Moves an envelope out of wherever it is.
+  // Moves `envelope` into a new block. The original must not be run or dropped
+  // afterwards.
   static OwnedEnvelope Take(Envelope& envelope) {
     OwnedEnvelope result;
     envelope.MoveTo(result.Allocate(*envelope.type));
@@ -50,7 +52,8 @@ class OwnedEnvelope {
   Envelope& operator*() const { return node_->envelope; }
   Envelope* operator->() const { return &node_->envelope; }
 
-  // Calls `use`, which must run, drop or move the envelope.
+  // Calls `use`, which must run, drop or move the envelope. Then it frees the
+  // block, even if `use` throws, and leaves this object empty.
   template <typename F>
   void Consume(F use) {
     struct Freer {
@@ -91,7 +94,7 @@ class OwnedEnvelope {
   Node* node_ = nullptr;
 };
 
-// A queue of letters that takes them at either end.
+// A queue of owned envelopes, which can be added at either end.
 class EnvelopeList {
  public:
   EnvelopeList() = default;

@@ -1,4 +1,4 @@
-// A recycled block in which envelopes lie end to end.
+// A fixed-size block from the pool, which stores envelopes one after another.
 
 #ifndef PINWHEEL_MAILBOX_PAGE_H_
 #define PINWHEEL_MAILBOX_PAGE_H_
@@ -10,7 +10,7 @@
 
 namespace pinwheel::mailbox {
 
-// Calls `visit` on each envelope in a range. It may end the payload's life.
+// Calls `visit` on each envelope in a range. `visit` may run, drop or move it.
 template <typename F>
 void ForEachEnvelope(std::byte* begin, const std::byte* end, F visit) {
   while (begin != end) {
@@ -35,7 +35,8 @@ struct Page : Pooled {
 
 static_assert(sizeof(Page) == kPageBytes);
 
-// The free part of the page that is being written.
+// A range of bytes in a page. Usually it is the free space of the page that is
+// being written.
 struct Cursor {
   bool Fits(size_t bytes) const {
     return static_cast<size_t>(limit - next) >= bytes;

@@ -24,7 +24,7 @@ constinit thread_local bool thread_is_exiting = false;
 
 }  // namespace
 
-// Full lists of one size, shared by all threads.
+// Full free lists of one size class, shared by all threads.
 class Pool::SharedCache {
  public:
   static SharedCache& For(size_t size_class) {
@@ -55,8 +55,9 @@ class Pool::SharedCache {
   std::array<Block*, kMaxSharedLists> full_;
 };
 
-// A thread's full list in reserve for each size, so that use which hovers at
-// the end of a list stays away from the depot.
+// Holds one spare full list for each size class, in addition to `lists_`.
+// Without it, a thread that allocates and frees around the point where its list
+// becomes full or empty would lock the shared cache each time.
 class Pool::ThreadCache {
  public:
   ~ThreadCache() {
@@ -73,7 +74,8 @@ class Pool::ThreadCache {
   }
 
   std::array<Block*, kClasses> full = {};
-  // Fresh blocks to hand out before the depot is worth another look.
+  // After the shared cache is found empty, this many blocks come from operator
+  // new before it is tried again, to avoid taking its lock each time.
   std::array<uint16_t, kClasses> allocations_until_retry = {};
 };
 

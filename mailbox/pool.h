@@ -1,9 +1,10 @@
-// Recycled memory for pages, letters, coroutine frames and actors.
+// Recycled memory for pages, owned envelopes, coroutine frames and actors.
 //
-// Each thread keeps a free list per size. A thread that frees more than it
-// allocates hands whole lists to a shared depot, where the allocating thread
-// finds them, so one-way traffic allocates nothing. The lists and the depot are
-// bounded; the surplus of a burst goes back to the system allocator.
+// Each thread keeps a free list for each size class. A thread that frees more
+// than it allocates moves whole lists to a shared cache, from which a thread
+// that allocates takes them. So even one-way traffic between threads needs no
+// calls to the system allocator. The lists and the shared cache are bounded,
+// and blocks that do not fit go back to the system allocator.
 
 #ifndef PINWHEEL_MAILBOX_POOL_H_
 #define PINWHEEL_MAILBOX_POOL_H_

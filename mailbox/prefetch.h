@@ -1,5 +1,6 @@
-// Asks for a range of cache lines all at once. Reading or writing lines that
-// another core holds would otherwise wait for them one after another.
+// Prefetches a range of cache lines. When another core holds the lines, this
+// lets their transfers overlap, where plain reads or writes would wait for each
+// in turn.
 
 #ifndef PINWHEEL_MAILBOX_PREFETCH_H_
 #define PINWHEEL_MAILBOX_PREFETCH_H_
@@ -20,7 +21,7 @@ inline void PrefetchToWrite(const void* memory, size_t bytes) {
   for (size_t offset = 0; offset < bytes; offset += kCacheLine) {
     const char* line = static_cast<const char*>(memory) + offset;
 #if defined(__x86_64__)
-    // Without -mprfchw, the built-in would ask only to read.
+    // Without -mprfchw, __builtin_prefetch would emit a prefetch for reading.
     asm volatile("prefetchw (%0)" : : "r"(line));
 #else
     __builtin_prefetch(line, 1);

@@ -1,7 +1,8 @@
-// A program with ThreadSanitizer may link a build of Pinwheel without it. The
-// sanitizer then misses an inbox's atomics, and would take each message for a
-// race, so these calls tell it of them. An instrumented build is judged
-// unaided.
+// A program that uses ThreadSanitizer may link a build of Pinwheel that is not
+// instrumented. The sanitizer then cannot see an inbox's atomic operations, and
+// would report every message as a data race. These annotations tell it about
+// the synchronisation. In an instrumented build they do nothing, so that the
+// sanitizer checks the real atomics.
 
 #ifndef PINWHEEL_MAILBOX_THREAD_SANITIZER_H_
 #define PINWHEEL_MAILBOX_THREAD_SANITIZER_H_

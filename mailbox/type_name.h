@@ -5,8 +5,9 @@
 
 #include <string_view>
 
-// Gives "... [T = Name]". GCC would leave this function's namespace out of the
-// name, so it has none.
+// Returns a signature that ends in "T = Name]". This function is in the global
+// namespace because GCC omits a function's own namespace from the type names in
+// its signature.
 template <typename T>
 constexpr auto PinwheelSignatureWith() {
   return std::string_view(__PRETTY_FUNCTION__);
