@@ -1,6 +1,10 @@
-// The delays between attempts at something that keeps failing.
+// Exponential backoff with jitter, for retrying an operation that keeps
+// failing.
 //
-//   co_await Sleep(Backoff{.first = 10ms}.Delay(failures, loop));
+//   const Backoff backoff = {.first = 10ms, .longest = 1s};
+//   for (int failures = 0; !(co_await TryOnce()).ok(); ++failures) {
+//     co_await Sleep(backoff.Delay(failures, EventLoop::Here()));
+//   }
 
 #ifndef PINWHEEL_LOOP_BACKOFF_H_
 #define PINWHEEL_LOOP_BACKOFF_H_
@@ -12,10 +16,13 @@
 
 namespace pinwheel {
 
-// The delay doubles from `first` up to `longest`. A random part of up to half
-// is taken off, so that those who failed together do not retry together.
+// The delay doubles from `first` up to `longest`. Each delay is shortened by a
+// random amount of up to half, so that clients that failed together do not
+// retry together.
 struct Backoff {
-  // `failures` is how many attempts in a row have failed before the last.
+  // `failures` counts the consecutive failures before the latest one, so it is
+  // zero for the first retry. The jitter comes from `loop`, so that a
+  // simulation can repeat it. Call this on that loop's thread.
   Duration Delay(int failures, EventLoop& loop) const;
 
   Duration first = std::chrono::milliseconds(100);

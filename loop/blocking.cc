@@ -19,7 +19,8 @@ namespace pinwheel {
 namespace internal {
 namespace {
 
-// A new thread inherits the name of the loop that started it, and its CPU.
+// A new thread inherits the name and the CPU affinity of the loop's thread that
+// started it. A pool thread should have neither.
 void ResetThreadNameAndAffinity() {
   pthread_setname_np(pthread_self(), "pw-blocking");
   cpu_set_t cpus;
@@ -58,7 +59,8 @@ class BlockingQueue {
     return absl::OkStatus();
   }
 
-  // The caller holds the job too, so none of it is destroyed under the lock.
+  // Removes the job if it is still queued. The caller also holds a reference to
+  // it, so its captures are not destroyed while the lock is held.
   void Withdraw(BlockingJob& job) {
     const std::lock_guard lock(mutex_);
     if (job.queue_position_)
@@ -81,7 +83,9 @@ class BlockingQueue {
   }
 
  private:
-  // Every thread is spoken for by the jobs ahead of a new one.
+  // Called when the `ahead` jobs that are running or queued will occupy every
+  // thread. Starts another thread if it can, and otherwise checks that one more
+  // job may wait.
   absl::Status EnsureCapacity(size_t ahead) {
     if (threads_.size() < options_.max_threads) {
       try {
@@ -110,7 +114,8 @@ class BlockingQueue {
     ResetThreadNameAndAffinity();
     while (std::shared_ptr<BlockingJob> job = WaitForJob()) {
       job->RunUnlessCancelled();
-      // The thread counts as free before the awaiter can ask for it again.
+      // This is done before the awaiter resumes, so that if it submits another
+      // job at once, this thread already counts as free.
       {
         const std::lock_guard lock(mutex_);
         --running_;

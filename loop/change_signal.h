@@ -1,6 +1,10 @@
-// Lets coroutines on one loop wait for something to change.
+// Lets coroutines on one loop wait for something to change. It is the
+// single-threaded counterpart of a condition variable.
 //
-//   while (!done) co_await changed.Wait("the end");
+//   while (queue_.empty()) co_await changed_.Wait("an item");
+//
+//   queue_.push_back(item);  // Elsewhere on the same loop.
+//   changed_.Notify();
 
 #ifndef PINWHEEL_LOOP_CHANGE_SIGNAL_H_
 #define PINWHEEL_LOOP_CHANGE_SIGNAL_H_
@@ -12,8 +16,12 @@
 
 namespace pinwheel {
 
-// It must outlive the start of each wait. Those that it leaves behind when it
-// is destroyed wait until they are cancelled.
+// It has no state but its waiters, so a notification with no waiter is lost:
+// check the condition in a loop. Use it on one loop's thread.
+//
+// The signal must still exist when the result of Wait is awaited. If it is
+// destroyed while coroutines wait, they stay suspended until they are
+// cancelled.
 class ChangeSignal {
  public:
   class [[nodiscard]] Awaiter : public IntrusiveNode {
@@ -37,15 +45,20 @@ class ChangeSignal {
     Waiter waiter_;
   };
 
-  // `what` is as for Waiter::Suspend.
+  // `what` is a string literal that diagnostic reports show as the thing
+  // awaited.
   Awaiter Wait(const char* what) { return {*this, what}; }
+  // Whether any coroutine is waiting and has not been notified yet.
   bool awaited() const { return !waiting_.empty(); }
 
-  // All who wait resume from the back of the loop's queue.
+  // Schedules every waiting coroutine to resume, in the order in which they
+  // began to wait, from the back of the loop's local queue.
   void Notify() {
     while (Awaiter* next = waiting_.PopFront()) next->waiter_.ResumeLater();
   }
-  // Runs the first, as Waiter::Resume does. That may destroy this signal.
+  // Resumes the coroutine that has waited longest, if there is one, within this
+  // call. The restrictions of Waiter::Resume apply, and the coroutine may
+  // destroy this signal.
   void ResumeFirst() {
     if (Awaiter* first = waiting_.PopFront()) first->waiter_.Resume();
   }

@@ -13,7 +13,8 @@ absl::Status SelectorError(int result) {
 
 }  // namespace
 
-// Calls back the channel with this attachment, if it is still open.
+// Calls `callback` with the channel that `attachment` identifies, if it is
+// still open. If the callback throws, the channel is aborted.
 template <typename F>
 void Channel::Call(EventLoop& loop, uint64_t attachment, F callback) {
   Channel* channel = loop.channels_.Find(attachment);

@@ -17,16 +17,19 @@
 
 namespace pinwheel {
 
-// Any of these may close or destroy the channel. Within one event, OnWritable
-// comes before OnReadable, and is the last call if it closes the channel.
+// A channel's callbacks. Any of them may close or destroy the channel. Within
+// one event, OnWritable comes before OnReadable, and if OnWritable closes the
+// channel, OnReadable is not called.
 class IoHandler {
  public:
-  // Also called on an error or hang-up, which the read or write then reports.
-  // Do at most EventLoop::kMaxIoCallsPerEvent calls; the event will recur.
+  // These two are also called on an error or hang-up, which the read or write
+  // then reports. Make at most EventLoop::kMaxIoCallsPerEvent system calls in
+  // each: if the descriptor is still ready, the next poll reports it again.
   virtual void OnWritable() {}
   virtual void OnReadable() {}
-  // An error or hang-up while the interest is empty. It is reported once.
-  // Unread data can still be read, after asking for kReadable.
+  // Called once for an error or hang-up that occurs while the channel's
+  // interest is empty. Unread data can still be read, after asking for
+  // kReadable.
   virtual void OnHangup() {}
   // See Channel::RequestFlush.
   virtual void OnFlush() {}
@@ -40,8 +43,8 @@ class IoHandler {
   ~IoHandler() = default;
 };
 
-// It belongs to its loop's thread, and keeps the loop alive while it is open.
-// An event that was polled before it closed is dropped.
+// Use a channel only on its loop's thread. It keeps the loop alive while it is
+// open. If it closes after an event was polled for it, the event is dropped.
 class Channel {
  public:
   Channel(EventLoop& loop, IoHandler& handler)
@@ -54,10 +57,11 @@ class Channel {
   // kReadable and kWritable.
   absl::Status Open(Descriptor descriptor, unsigned interest);
   void SetInterest(unsigned interest);
-  // Has OnFlush called once, in this iteration's tail phase.
+  // Schedules one call of OnFlush among this iteration's tail tasks.
   void RequestFlush();
-  // Has OnResume called once, from the back of the local queue. It is for work
-  // that no event will announce, such as input that has been read already.
+  // Schedules one call of OnResume at the back of the local queue. Use it for
+  // work that the selector will not report, such as input that has already been
+  // read into a buffer.
   void RequestResume();
 
   // Unregisters the descriptor without closing it, say to move it to another
@@ -83,8 +87,9 @@ class Channel {
   Descriptor descriptor_;
   uint64_t attachment_ = 0;
   uint8_t interest_ = 0;
-  // A hang-up would be reported for ever, so an idle descriptor that has one
-  // leaves the selector until it has an interest again.
+  // Whether the descriptor is registered with the selector. The selector would
+  // report a hang-up on every poll, so a descriptor that hangs up with no
+  // interest is unregistered until it has an interest again.
   bool selected_ = false;
   bool flush_requested_ = false;
   bool resume_requested_ = false;

@@ -16,7 +16,7 @@ using TimePoint = std::chrono::time_point<std::chrono::steady_clock, Duration>;
 
 inline constexpr Duration kForever = Duration::max();
 
-// `time + delay`, except that it stops at the end of time.
+// `time + delay`, saturating at TimePoint::max().
 constexpr TimePoint Later(TimePoint time, Duration delay) {
   return delay > TimePoint::max() - time ? TimePoint::max() : time + delay;
 }

@@ -45,7 +45,8 @@ class Connector final : IoHandler, TimerBase {
   Channel channel_;
   SocketAddress address_;
   Callback callback_;
-  // The timeout, or an immediate failure that must not be reported inline.
+  // The error to report when the timer fires. It is either the timeout, or an
+  // immediate failure, which must not be reported from within Start.
   absl::Status timer_outcome_;
 };
 

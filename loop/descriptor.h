@@ -1,4 +1,5 @@
-// Owns a file descriptor. It can move between threads, in a message too.
+// Owns a file descriptor. It may be moved to another thread, for example in a
+// message.
 
 #ifndef PINWHEEL_LOOP_DESCRIPTOR_H_
 #define PINWHEEL_LOOP_DESCRIPTOR_H_
@@ -27,7 +28,7 @@ class Descriptor {
 
   bool valid() const { return fd_ >= 0; }
   int get() const { return fd_; }
-  // The platform on which the number means something.
+  // The platform that issued the descriptor. Calls on it must go through this.
   Platform& platform() const { return *platform_; }
 
   // Gives up the descriptor without closing it.

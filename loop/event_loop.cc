@@ -1,4 +1,5 @@
-// A loop's life, and the operations on it. The iteration is in iteration.cc.
+// EventLoop's construction, shutdown and public operations. The iteration
+// itself is in iteration.cc.
 
 #include "pinwheel/loop/event_loop.h"
 
@@ -43,8 +44,9 @@ class EventLoop::OwnedTimer final : public TimerBase, public mailbox::Pooled {
 
   ~OwnedTimer() { loop().owned_timers_.Remove(id_); }
 
-  // The callback outlives the timer, so neither running it nor destroying its
-  // captures can find the timer half gone.
+  // Deletes the timer and returns its callback. The callback and the
+  // destructors of its captures may call Cancel, so the timer must be
+  // completely gone before they run.
   Callback Dispose() {
     Callback callback = std::move(callback_);
     delete this;
@@ -73,8 +75,9 @@ EventLoop::EventLoop(LoopOptions options)
 
 EventLoop::~EventLoop() {
   Close();
-  // Anything here was added after the loop had closed. It goes while the loop
-  // is still whole, because its destructors may call the loop.
+  // Any task that is left was queued after the loop had closed. It is destroyed
+  // here, while all members still exist, because its destructor may call the
+  // loop.
   if (HasLocalTasks()) {
     const RunScope scope(*this);
     DropWork();
@@ -102,7 +105,7 @@ void EventLoop::Close() {
   DropWork();
 }
 
-// Destructors may queue more.
+// Repeats until nothing is left, because the destructors may queue more work.
 void EventLoop::DropWork() {
   do {
     internal::Fiber::CancelAll(fibers_);
@@ -115,7 +118,8 @@ void EventLoop::DropWork() {
   } while (HasLocalTasks());
 }
 
-// The loop may be destroyed as soon as the flag is set, hence the copy.
+// Another thread may destroy the loop as soon as the flag is set, so the
+// wake-up is sent through a copy of the handle.
 void EventLoop::Stop() {
   const LoopHandle loop = handle_;
   stop_requested_ = true;

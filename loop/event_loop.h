@@ -9,8 +9,9 @@
 // due timers; due background timers; local tasks; tail tasks. Each phase has a
 // budget, so none can starve another.
 //
-// Methods belong to the loop's thread unless they say otherwise, and abort if
-// another calls them. Before Run, that is whichever thread sets the loop up.
+// Unless a method says "any thread", it must be called on the loop's thread,
+// and aborts if another thread calls it while the loop runs. Before Run, the
+// thread that sets the loop up may call it.
 
 #ifndef PINWHEEL_LOOP_EVENT_LOOP_H_
 #define PINWHEEL_LOOP_EVENT_LOOP_H_
@@ -48,10 +49,11 @@ struct LoopOptions {
   // phase gets time in proportion, but never less than `min_task_time`.
   int io_ratio = 50;
   Duration min_task_time = std::chrono::microseconds(250);
-  // Bounds a phase even when the clock stands still.
+  // Limits a phase even if the clock does not advance, as under a fake clock.
   uint32_t max_tasks_per_phase = 65536;
-  // How long to keep looking for an answer after traffic with another thread,
-  // before sleeping. The loop backs off when that does not pay.
+  // After exchanging messages with another thread, the loop busy-polls for this
+  // long before it sleeps, because a reply is likely. It does so less often
+  // when the polling finds nothing.
   Duration spin_time = std::chrono::microseconds(30);
 };
 
@@ -63,7 +65,8 @@ struct LoopStats {
   internal::Published<uint64_t> busy_nanoseconds;
   internal::Published<uint64_t> timers_fired;
   internal::Published<uint64_t> timer_lateness_nanoseconds;
-  // Of streams. Bytes are as they cross the socket, so after any encryption.
+  // These four count stream connections. Bytes are counted at the socket, so
+  // they are the encrypted bytes if the connection is encrypted.
   internal::Published<uint64_t> connections_opened;
   internal::Published<uint64_t> connections_closed;
   internal::Published<uint64_t> bytes_received;
@@ -72,7 +75,8 @@ struct LoopStats {
   internal::Published<int64_t> busy_since_nanoseconds;
 };
 
-// Names a timer that the loop owns. It is harmless once the timer has fired.
+// Identifies a timer that the loop owns. It is safe to pass to Cancel even
+// after the timer has fired.
 enum class TimerId : uint64_t {};
 
 class EventLoop {
@@ -91,7 +95,7 @@ class EventLoop {
 
   // The loop that this thread is running, or null.
   static EventLoop* Current() { return current_; }
-  // The same, for code that makes no sense elsewhere: it aborts off a loop.
+  // The same, for code that requires a loop. It aborts if there is none.
   static EventLoop& Here() {
     if (current_ == nullptr) [[unlikely]] {
       DieNotOnLoop();
@@ -104,28 +108,31 @@ class EventLoop {
   // queued or suspended is destroyed without running.
   void Run();
 
-  // Any thread. The current iteration finishes. It holds if called before Run.
+  // Any thread. Run returns after the current iteration. If Run has not been
+  // called yet, it will return at once.
   void Stop();
   // Any thread.
   void KeepAlive(bool keep_alive);
 
-  // The front of the local queue: runs next, while its data is in cache.
+  // Adds a task at the front of the local queue, so that it runs next, while
+  // its data is still in cache.
   template <typename F>
   void Post(F task) {
     PostEnvelope(mailbox::OwnedEnvelope::OfTask(std::move(task)));
   }
-  // The back of the local queue.
+  // Adds a task at the back of the local queue.
   template <typename F>
   void PostLast(F task) {
     CheckThread();
     Append(local_, std::move(task));
   }
-  // The back of the local queue, after the next poll.
+  // Adds a task at the back of the local queue when this iteration ends, so
+  // that it runs after the next poll.
   template <typename F>
   void PostNext(F task) {
     PostEnvelopeNext(mailbox::OwnedEnvelope::OfTask(std::move(task)));
   }
-  // Once, after this iteration's local tasks.
+  // Runs a task once, after this iteration's local tasks.
   template <typename F>
   void PostTail(F task) {
     CheckThread();
@@ -133,8 +140,9 @@ class EventLoop {
     ++tail_size_;
   }
 
-  // Any thread. Tasks run in one order for all callers. Returns false, and
-  // destroys the task, if the loop has closed. See also submit.h.
+  // Any thread. If one call happens before another, even on a different thread,
+  // its task runs first. Returns false, and destroys the task, if the loop has
+  // closed. See also submit.h.
   template <typename F>
   bool Execute(F task) const {
     return handle().Execute(std::move(task));
@@ -159,7 +167,8 @@ class EventLoop {
   // Returns false if the timer has fired or was cancelled before.
   bool Cancel(TimerId timer);
 
-  // The time as last read, and a fresh reading.
+  // Now returns the time at which the loop last read the clock. RefreshNow
+  // reads the clock again.
   TimePoint Now() const { return now_; }
   TimePoint RefreshNow() {
     CheckThread();
@@ -176,7 +185,7 @@ class EventLoop {
   // Gets whatever a task or callback throws. The default logs it.
   void SetErrorHandler(ErrorHandler handler);
 
-  // For a transport, which adds its connections and bytes to the totals.
+  // Lets a network transport add its connections and bytes to the totals.
   LoopStats& mutable_stats() { return stats_; }
 
   // Any thread.
@@ -189,9 +198,10 @@ class EventLoop {
     }
   }
 
-  // Sends off the mail that the calling thread's loop has collected for other
-  // loops. Call it before signalling another thread by means of your own, so
-  // that nothing which that thread then sends can overtake the mail.
+  // Sends the messages that the calling thread's loop has buffered for other
+  // loops. Call it before you signal another thread by some other means, such
+  // as a promise or a condition variable. Otherwise a message that the thread
+  // sends in response could overtake the buffered ones.
   static void PublishMail() {
     if (current_ != nullptr) current_->outbox_.Publish();
   }
@@ -258,7 +268,7 @@ class EventLoop {
 
   static inline constinit thread_local EventLoop* current_ = nullptr;
 
-  // What every message touches comes first.
+  // The members that every message touches come first, to share cache lines.
   mailbox::LocalQueue local_;
   mailbox::EnvelopeList front_;
   internal::Activity activity_;
@@ -280,6 +290,7 @@ class EventLoop {
   uint64_t random_state_;
   bool closed_ = false;
 
+  // Set by traffic with another thread, which makes a quick reply likely.
   bool should_spin_ = false;
   uint32_t spins_to_skip_ = 0;
   uint32_t spin_backoff_ = 0;

@@ -70,7 +70,7 @@ class HandleTable {
     uint32_t next_free = kNone;
   };
 
-  // Bits above the handle's own are the caller's.
+  // Ignores the bits above kHandleBits, which the caller may use for a tag.
   static uint32_t IndexOf(uint64_t handle) {
     return (handle >> kGenerationBits) & kNone;
   }

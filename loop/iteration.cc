@@ -27,7 +27,9 @@ void RelaxCpu() {
 
 }  // namespace
 
-// How much one phase may do.
+// Limits one phase of an iteration, both in time and in number of tasks. To
+// save clock reads, the time is checked only after each round of up to
+// kTasksPerClockRead tasks.
 class EventLoop::PhaseBudget {
  public:
   PhaseBudget(EventLoop& loop, Duration time)
@@ -40,10 +42,12 @@ class EventLoop::PhaseBudget {
         tasks_(tasks),
         until_check_(TakeRound()) {}
 
-  // Charges one task. Returns false if it was the last that the phase may run.
+  // Counts one task that has run. Returns false if the phase must now end.
   bool Spend() { return --until_check_ != 0 || NextRound(); }
 
-  // The same by rounds: the tasks that may run before the clock is read.
+  // For a caller that runs a whole round at a time, instead of calling Spend.
+  // round() is how many tasks it may run, and NextRound returns false if the
+  // phase must end.
   uint32_t round() const { return until_check_; }
   bool NextRound() {
     until_check_ = TakeRound();
@@ -73,7 +77,8 @@ bool EventLoop::ShouldExit() {
       !timers_.empty() || channels_.size() != 0) {
     return false;
   }
-  // One step, so that an accepted Execute cannot fall between look and close.
+  // The check and the close are one atomic operation. Otherwise an Execute
+  // could be accepted between them, and its task would never run.
   return inbox_.CloseUnlessPending();
 }
 
@@ -114,7 +119,8 @@ void EventLoop::Iterate(bool may_block) {
 }
 
 std::span<const Selector::Event> EventLoop::Poll(bool may_block) {
-  // The iteration in which a set-up's coarse timers are anchored must not wait.
+  // The first iteration must not block, because timers started with StartCoarse
+  // before Run get their deadlines only when an iteration ends.
   if (!may_block || HasLocalTasks() || stats_.iterations.get() == 0) {
     return PollWithoutBlocking();
   }
@@ -141,16 +147,16 @@ std::span<const Selector::Event> EventLoop::PollWithoutBlocking() {
   return selector_->Poll(Duration::zero());
 }
 
-// Waits awake for a short while, but not past a timer. Returns true if there is
-// work. Each miss doubles the number of chances passed up, so a trickle does
-// not burn a core.
+// Busy-polls for up to `spin_time`, but not past the next timer. Returns true
+// if work arrived. Each spin that finds nothing doubles the number of later
+// spins that are skipped, so that light traffic does not keep a core busy.
 bool EventLoop::Spin(std::span<const Selector::Event>& events) {
   if (options_.spin_time <= Duration::zero()) return false;
   if (spins_to_skip_ > 0) {
     --spins_to_skip_;
     return false;
   }
-  // The injected clock may stand still, and this wait is in real time.
+  // This uses the real clock, because an injected one may never advance.
   Platform& system = Platform::System();
   TimePoint give_up = TimePoint::max();
   for (TimePoint now; now < give_up; now = system.Now()) {
@@ -169,17 +175,20 @@ bool EventLoop::Spin(std::span<const Selector::Event>& events) {
   }
   spins_to_skip_ = spin_backoff_;
   spin_backoff_ = std::min((spin_backoff_ * 2) + 1, kMaxSpinBackoff);
-  RefreshNow();  // The sleep that follows is that much shorter.
+  // The timeout of the sleep that follows must allow for the time spent here.
+  RefreshNow();
   return false;
 }
 
-// Returns whether any task ran, as opposed to mail being queued.
+// Returns whether any task ran. Messages do not count, because they are only
+// moved to the local queue.
 bool EventLoop::RunInbox(PhaseBudget budget) {
   should_spin_ = true;
   bool ran_tasks = false;
   mailbox::Batch batch;
-  // A ticket is usually filled within nanoseconds. If not, its holder has lost
-  // its processor, and may need this one.
+  // A sender has reserved a ticket, and usually fills it within nanoseconds. If
+  // it takes longer, the sender has been descheduled, and may be waiting for
+  // this CPU.
   for (uint32_t tries = 0; !inbox_.Receive(batch); ++tries) {
     if (tries == kTasksPerClockRead) {
       if (!HasLocalTasks()) sched_yield();
@@ -221,8 +230,9 @@ void EventLoop::RunTimers(internal::TimerQueue& timers, PhaseBudget budget) {
   }
 }
 
-// Other loops get bulky mail after each round, and so work meanwhile. Nor does
-// a lone message wait for the end of a busy slice.
+// Messages for other loops are published between rounds, not only at the end of
+// the phase. A large batch goes at once, so that its receiver can work in
+// parallel. A small one goes after kPublishInterval, which bounds its latency.
 void EventLoop::RunLocalTasks(PhaseBudget budget) {
   TimePoint published = now_;
   while (RunRound(budget.round()) && budget.NextRound()) {

@@ -43,7 +43,8 @@ class Logger {
 
   void SetSink(LogSink sink, bool limited) {
     if (!sink) sink = &WriteToStandardError;
-    // The old sink dies after the lock is released, since its captures may log.
+    // The old sink is destroyed after the lock is released, because the
+    // destructors of its captures may log.
     const std::lock_guard lock(mutex_);
     std::swap(sink_, sink);
     limited_ = limited;

@@ -20,8 +20,9 @@ enum class Severity : uint8_t { kInfo, kWarning, kError };
 // what it logs itself is discarded.
 using LogSink = absl::AnyInvocable<void(Severity, std::string_view)>;
 
-// Lines of each severity that pass in one second. The rest are counted, and the
-// count is logged ahead of the next line that passes.
+// How many lines of each severity reach the sink in one second. The rest are
+// dropped and counted, and the count is logged before the next line of that
+// severity that gets through.
 inline constexpr int kLogLinesPerSecond = 100;
 
 // Null restores the default, which writes to standard error.
@@ -38,7 +39,8 @@ std::string DescribeCurrentException();
 
 namespace internal {
 
-// For a simulation, whose log must not depend on real time.
+// Like SetLogSink, but with no rate limit. A simulation uses it because its log
+// must not depend on real time.
 void SetUnlimitedLogSink(LogSink sink);
 
 }  // namespace internal

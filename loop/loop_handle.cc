@@ -9,7 +9,9 @@ bool LoopHandle::Send(const mailbox::Batch& batch) const {
     EventLoop::PublishMail();
     const mailbox::Inbox::Ticket ticket = inbox_->Reserve();
     if (!ticket.refused()) {
-      // The ticket keeps the inbox from changing hands during this check.
+      // The inbox cannot be released and reopened until this ticket is filled,
+      // so its generation is stable. If it already belongs to a newer loop, the
+      // ticket must still be filled, with an empty batch.
       const bool same_loop = inbox_->generation() == generation_;
       inbox_->SampleDepth(ticket);
       inbox_->Fill(ticket, same_loop ? batch : mailbox::Batch());
@@ -25,7 +27,8 @@ ExternalTask::ExternalTask(EventLoop& loop) : loop_(loop.handle()) {
   ++loop.external_tasks_;
 }
 
-// The count drops on the loop itself, behind any result sent before it.
+// The count is decremented by a task on the loop, so that the loop stays alive
+// until it has run everything that was sent before.
 ExternalTask::~ExternalTask() {
   loop_.Execute([] { --EventLoop::Current()->external_tasks_; });
 }

@@ -13,7 +13,7 @@ namespace pinwheel {
 
 class EventLoop;
 
-// A trivially copyable name for a loop.
+// A trivially copyable reference to a loop, which does not keep it alive.
 class LoopHandle {
  public:
   LoopHandle() = default;

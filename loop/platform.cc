@@ -63,7 +63,8 @@ class EpollSelector final : public Selector {
   EpollSelector()
       : epoll_(OrThrow(epoll_create1(EPOLL_CLOEXEC), "epoll_create1")),
         waker_(OrThrow(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {
-    // Each write is an edge, so the counter never needs to be read.
+    // The eventfd is edge-triggered, and every write produces an event, so its
+    // counter never needs to be read.
     epoll_event event = {.events = EPOLLIN | EPOLLET, .data = {.u64 = kWake}};
     OrThrow(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, waker_.get(), &event),
             "epoll_ctl");

@@ -1,6 +1,6 @@
-// The seam between a loop and the world: the clock, randomness, the selector
-// and the socket calls. This class is the real system. A test overrides the
-// clock, and a simulation overrides all of it.
+// The interface between a loop and the operating system: the clock, randomness,
+// the selector and the socket calls. The base class uses the real system. A
+// test can override the clock, and the simulator overrides everything.
 //
 //   struct FixedClock : pinwheel::Platform {
 //     TimePoint Now() override { return now; }
@@ -68,10 +68,11 @@ class Platform {
   virtual uint64_t RandomSeed();
   // Throws std::system_error if the process is out of descriptors.
   virtual std::unique_ptr<Selector> NewSelector();
-  // Offered each job of a BlockingPool, on the loop that awaits it. The system
-  // declines, and the pool's threads run the job. A simulation moves it away,
-  // returns true, and calls it once when it sees fit, but `in_order` if the
-  // pool has one thread.
+  // Called with each job of a BlockingPool, on the loop that awaits the job.
+  // The default returns false, and the pool's threads run it. An override may
+  // instead move from `job`, return true, and call it exactly once at a time of
+  // its choosing. `in_order` is true if the pool has one thread, and such jobs
+  // must run in the order in which they were taken.
   virtual bool TakeBlockingJob(absl::AnyInvocable<void()>& job, bool in_order);
 
   // Each call below is the system call of that name, except that it returns a
@@ -84,8 +85,8 @@ class Platform {
   virtual int Connect(int fd, const SocketAddress& address);
   virtual ssize_t Read(int fd, std::span<char> buffer);
   virtual ssize_t Write(int fd, std::span<const iovec> pieces);
-  // recvmmsg and sendmmsg: they return how many slots they have done. Receiving
-  // shortens `bytes` to the datagram.
+  // These are recvmmsg and sendmmsg, and return the number of datagrams
+  // transferred. Receiving shrinks each slot's `bytes` to its datagram's size.
   virtual int ReceiveDatagrams(int fd, std::span<DatagramSlot> slots);
   virtual int SendDatagrams(int fd, std::span<const DatagramSlot> slots);
   virtual int Shutdown(int fd, int how);

@@ -19,7 +19,8 @@
 namespace pinwheel {
 namespace internal {
 
-// A promise that is kept even if it is dropped.
+// A std::promise that sets kUnavailable if it is destroyed without a result, so
+// that the future never throws broken_promise.
 template <typename T>
 class SubmitPromise {
  public:
@@ -65,8 +66,9 @@ Task<> Compute(F& compute, SubmitPromise<T>& promise) {
 }  // namespace internal
 
 // `compute` returns nothing, a value, a Status or StatusOr, or a Task of one of
-// those. The future holds a Status or StatusOr and always settles: with the
-// result, kInternal for an exception, or kUnavailable if the loop closes first.
+// those. The future holds a Status or StatusOr and always becomes ready: with
+// the result, kInternal for an exception, or kUnavailable if the loop closes
+// first.
 template <typename F>
 auto Submit(LoopHandle loop, F compute) {
   using Result = typename internal::Awaited<std::invoke_result_t<F&>>::Type;

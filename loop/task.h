@@ -31,7 +31,7 @@ class PromiseBase : public mailbox::Pooled {
   auto final_suspend() noexcept { return Final{.promise = *this}; }
   void unhandled_exception() { exception_ = std::current_exception(); }
 
-  // Marks the task as ended, and returns the coroutine that goes on.
+  // Marks the task as ended, and returns the coroutine to resume next.
   std::coroutine_handle<> Finish() {
     finished_ = true;
     return awaiter_;
@@ -103,9 +103,10 @@ class [[nodiscard]] Task {
     if (handle_) handle_.destroy();
   }
 
-  // A task is awaited once. One that ends without suspending returns to its
-  // awaiter as a call does, so a loop of them needs no tail call from the
-  // compiler to run in constant stack.
+  // A task may be awaited only once. If it ends without suspending, control
+  // returns to the awaiter by an ordinary return and not by symmetric transfer.
+  // So a loop over such tasks runs in constant stack space even if the compiler
+  // does not emit tail calls.
   bool await_ready() const { return false; }
   bool await_suspend(std::coroutine_handle<> awaiter) {
     handle_.resume();
@@ -130,7 +131,8 @@ inline constexpr bool kIsTask<Task<T>> = true;
 
 namespace internal {
 
-// What code that returns a T gives in the end, at once or from a Task.
+// The result type of a function that may be a coroutine: T for a Task<T>, and
+// any other type unchanged.
 template <typename T>
 struct Awaited {
   using Type = T;
@@ -154,7 +156,8 @@ inline constexpr bool kIsFallible =
 template <typename Awaiter>
 using AwaitResult = decltype(std::declval<Awaiter&>().await_resume());
 
-// How to report a T or an error: Status for no value, and otherwise StatusOr.
+// The type that holds either a T or an error. It is Status for void, T itself
+// if that is a Status or StatusOr, and otherwise StatusOr<T>.
 template <typename T>
 using Outcome = std::conditional_t<
     kIsFallible<T>, T,

@@ -20,8 +20,9 @@
 namespace pinwheel {
 namespace internal {
 
-// A sleep that reads no clock, and that ends behind what is already in the
-// local queue, so that a result which has arrived beats it.
+// Like Sleep, with two differences. It uses a coarse timer, to avoid reading
+// the clock. And it resumes from the back of the local queue, so that a result
+// which is already queued there wins over the timeout.
 class TimeoutAwaiter final : TimerBase {
  public:
   explicit TimeoutAwaiter(Duration delay)
@@ -53,7 +54,8 @@ Task<internal::Outcome<internal::ResultOf<A>>> WithTimeout(A awaitable,
   std::optional<internal::StoredResultOf<A>> value;
   internal::TimeoutAwaiter expiry(timeout);
   internal::Fork fork(1);
-  // Reports show the newest branch, so the expiry goes first.
+  // Diagnostic reports show what the newest branch waits for. The timeout is
+  // added first so that they show the awaitable.
   fork.Add(expiry, [](std::monostate /*nothing*/) {});
   fork.Add(awaitable, internal::StoreIn(value));
   co_await fork;

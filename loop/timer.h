@@ -20,8 +20,9 @@
 
 namespace pinwheel {
 
-// A timer as a base class, for objects that want no callback. It belongs to its
-// loop's thread. Starting a pending timer moves its deadline.
+// A base class for objects that override OnTimer instead of storing a callback.
+// Use it only on its loop's thread. Starting a pending timer moves its
+// deadline.
 class TimerBase : public internal::TimerNode {
  public:
   enum Kind : bool { kKeepsLoopAlive, kBackground };

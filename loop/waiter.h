@@ -40,9 +40,10 @@ class Waiter {
 
   bool waiting() const { return static_cast<bool>(handle_); }
 
-  // Runs the coroutine now, which usually destroys this waiter. Call it only
-  // straight from the loop (a task, a timer or an I/O callback): code further
-  // up the stack could be cancelled by what the coroutine does.
+  // Resumes the coroutine within this call, which usually destroys this waiter.
+  // Call it only directly from a task, a timer or an I/O callback. From
+  // anywhere deeper, the resumed coroutine could cancel, and so destroy, a
+  // caller that is still on the stack.
   void Resume() {
     Unschedule();
     const internal::FiberScope scope(loop_->activity_, fiber_);
@@ -50,8 +51,9 @@ class Waiter {
     std::exchange(handle_, {}).resume();
   }
 
-  // Resumes from the back of the loop's queue, unless cancelled first. It is
-  // safe anywhere on the loop's thread, and does nothing if none is waiting.
+  // Schedules the coroutine to resume from the back of the local queue, unless
+  // it is cancelled first. It is safe to call anywhere on the loop's thread,
+  // and does nothing if no coroutine is waiting.
   void ResumeLater() {
     if (!waiting() || scheduled_ != 0) return;
     scheduled_ = loop_->waiters_.Add(this);
@@ -68,7 +70,8 @@ class Waiter {
   EventLoop* loop_ = nullptr;
   std::coroutine_handle<> handle_;
   internal::FiberState* fiber_ = nullptr;
-  // In the fiber, or in a Span among the suspended frames.
+  // Points into the fiber's state, or into a Span in one of the suspended
+  // frames, so it stays valid while the coroutine is suspended.
   const TraceContext* trace_ = nullptr;
   uint64_t scheduled_ = 0;
 };

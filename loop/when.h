@@ -6,10 +6,10 @@
 //     return shard.Ask(GetSize{});
 //   });
 //
-// The arguments are any awaitables, and start in order. One that gives nothing
-// counts as giving std::monostate. An error Status is a result like any other.
-// An exception cancels the rest, and passes to the awaiter. Whatever is
-// cancelled is gone before the awaiter goes on.
+// The arguments may be any awaitables, and they start in order. One whose
+// result is void yields std::monostate. An error Status is a result like any
+// other. An exception cancels the other awaitables and propagates to the
+// awaiter. Cancelled awaitables are destroyed before the awaiter resumes.
 
 #ifndef PINWHEEL_LOOP_WHEN_H_
 #define PINWHEEL_LOOP_WHEN_H_

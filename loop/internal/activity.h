@@ -1,4 +1,5 @@
-// What a loop is running, and on whose behalf.
+// Tracks what a loop is running: for which actor, because of which message, and
+// in which trace.
 
 #ifndef PINWHEEL_LOOP_INTERNAL_ACTIVITY_H_
 #define PINWHEEL_LOOP_INTERNAL_ACTIVITY_H_
@@ -15,7 +16,8 @@
 namespace pinwheel::internal {
 
 // A value that one thread writes and any thread may read, at the cost of a
-// plain load or store. It orders nothing.
+// plain load or store. Accesses are relaxed, so they do not synchronise any
+// other memory.
 template <typename T>
 class Published {
  public:
@@ -35,29 +37,35 @@ struct Wait {
   TimePoint since;
 };
 
-// What one chain of coroutines carries across its suspensions.
+// The context of a fiber (see fiber.h), which is restored each time it resumes.
 struct FiberState : IntrusiveNode {
-  // What it waits for, or else what its newest unfinished branch does.
+  // What the fiber is waiting for. If it is waiting for branches, this is what
+  // the newest unfinished branch is waiting for.
   const Wait& current_wait() const {
     return branches == nullptr ? wait : branches->back()->current_wait();
   }
 
+  // The id of the actor that the fiber runs for, or zero.
   uint64_t owner = 0;
-  // The message that began the fiber, if one did.
+  // The type of the message that started the fiber, if a message did.
   const mailbox::EnvelopeType* cause = nullptr;
-  // Whether its owner takes no mail until it ends.
+  // Whether the owning actor handles no other message until the fiber ends.
   bool exclusive = false;
   std::optional<TraceContext> trace;
   Wait wait;
-  // While it waits for some, of which there is then at least one. See fork.h.
+  // The unfinished branches while the fiber awaits a Fork (see fork.h), and
+  // otherwise null. The list is never empty while the fiber is suspended.
   const IntrusiveList<FiberState>* branches = nullptr;
 };
 
-// Written by the loop's thread. A watchdog may read the published parts.
+// What the loop is running now. Only the loop's thread writes it. The
+// watchdog's thread may read the Published members.
 struct Activity {
-  // An actor's id, or zero. The loop clears it after each local task.
+  // The id of the running actor, or zero. The loop clears it after each local
+  // task.
   Published<uint64_t> owner;
-  // The envelope that began the work. It means something only with an owner.
+  // The type of the message that started the work. It is valid only while
+  // `owner` is not zero.
   Published<const mailbox::EnvelopeType*> cause;
   FiberState* fiber = nullptr;
   const TraceContext* trace = nullptr;

@@ -25,9 +25,10 @@ class BlockingJob {
  public:
   virtual ~BlockingJob() = default;
 
-  // Runs the work, unless it was abandoned.
+  // Runs the work, unless the awaiting coroutine has been cancelled.
   void RunUnlessCancelled();
-  // Has the job's loop resume the waiter, if both are still there.
+  // Resumes the awaiting coroutine on its loop, unless the loop has closed or
+  // the coroutine has been cancelled.
   static void ResumeAwaiter(std::shared_ptr<BlockingJob> job);
 
   // Each of these destroys the work and sets the result.
@@ -39,9 +40,10 @@ class BlockingJob {
   friend class BlockingWait;
 
   LoopHandle loop_;
-  // Only the loop writes it, or follows it. Null once the job is abandoned.
+  // Null once the awaiting coroutine has been cancelled. Only the loop's thread
+  // writes or dereferences it; a pool thread only compares it with null.
   std::atomic<Waiter*> waiter_ = nullptr;
-  // Its place while it is queued. The queue's mutex guards it.
+  // Set while the job is queued. The queue's mutex guards it.
   std::optional<std::list<std::shared_ptr<BlockingJob>>::iterator>
       queue_position_;
 };
@@ -65,7 +67,8 @@ class BlockingWait {
  private:
   std::shared_ptr<BlockingQueue> queue_;
   std::shared_ptr<BlockingJob> job_;
-  // Held here and not by the job, so that an abandoned job lets the loop end.
+  // The awaiter holds this, not the job, so that a job whose awaiter has been
+  // cancelled does not keep the loop alive.
   std::optional<ExternalTask> keep_alive_;
   Waiter waiter_;
 };

@@ -14,8 +14,8 @@ std::vector<int> AllowedCpus();
 // The size of that mask, or the control group's quota if that is smaller.
 int UsableCpuCount();
 
-// The contents of a control file in the process's control group (version 2) and
-// in each group above it.
+// The first line of the file `name` in the process's control group (version 2)
+// and in each group above it.
 std::vector<std::string> ReadControlGroupFiles(const std::string& name);
 
 }  // namespace pinwheel::internal

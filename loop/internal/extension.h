@@ -1,4 +1,5 @@
-// How the actors and the watchdog take part in a loop's iteration.
+// Hooks through which the actor layer and the watchdog take part in a loop's
+// iteration.
 
 #ifndef PINWHEEL_LOOP_INTERNAL_EXTENSION_H_
 #define PINWHEEL_LOOP_INTERNAL_EXTENSION_H_
@@ -9,14 +10,17 @@ namespace pinwheel::internal {
 
 class Extension {
  public:
-  // The calling thread begins, or ceases, to run the loop.
+  // Called when the calling thread starts and stops running the loop.
   virtual void OnEnter() = 0;
   virtual void OnLeave() = 0;
-  // Mail from another thread has joined the local queue.
+  // Called when messages from another thread have been appended to the local
+  // queue. `mail` is the range of their envelopes.
   virtual void OnArrival(mailbox::Cursor mail) = 0;
-  // The local tasks of one iteration have run.
+  // Called once in each iteration, after the local tasks and before the tail
+  // tasks.
   virtual void OnSliceEnd() = 0;
-  // The loop has stopped for good. What is still queued is dropped next.
+  // Called when the loop closes, before the work that is still queued is
+  // dropped.
   virtual void OnClose() = 0;
 
  protected:

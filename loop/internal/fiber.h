@@ -1,8 +1,10 @@
-// The root of a chain of tasks: a coroutine that nothing awaits.
+// A fiber is a top-level coroutine, which nothing awaits, together with the
+// chain of Tasks that it is awaiting. It corresponds to a spawned task in
+// Tokio. It has no stack of its own, and it runs on one loop.
 //
-// A fiber lives in a list, and leaves it when it ends. To cancel a fiber is to
-// destroy its frame, which destroys the tasks and awaiters inside it. Its body
-// must catch every exception.
+// Whoever starts a fiber keeps it in a list, from which it removes itself when
+// it ends. Cancelling a fiber destroys its coroutine frame, and with it the
+// tasks and awaiters inside. Its body must catch every exception.
 
 #ifndef PINWHEEL_LOOP_INTERNAL_FIBER_H_
 #define PINWHEEL_LOOP_INTERNAL_FIBER_H_

@@ -1,4 +1,5 @@
-// Coroutines that run side by side within one fiber, for WhenAll and its kin.
+// Runs several awaitables concurrently on behalf of one fiber. WhenAll, WhenAny
+// and WithTimeout are built on it.
 
 #ifndef PINWHEEL_LOOP_INTERNAL_FORK_H_
 #define PINWHEEL_LOOP_INTERNAL_FORK_H_
@@ -45,11 +46,12 @@ template <typename A>
 using StoredResultOf = std::conditional_t<std::is_void_v<ResultOf<A>>,
                                           std::monostate, ResultOf<A>>;
 
-// Owns some branches. Awaiting it waits until enough of them have ended or one
-// has thrown, and destroying it cancels the others.
+// Owns a set of branches, each a coroutine that awaits one awaitable. Awaiting
+// the fork waits until `needed` branches have ended or one has thrown.
+// Destroying it cancels the unfinished branches.
 //
-// Each branch is a fiber of its own to the code in it, so that one's waits and
-// spans are not taken for another's.
+// Each branch has its own FiberState, so that what it waits for and which span
+// it is in are tracked separately from the other branches.
 class Fork {
  public:
   explicit Fork(size_t needed) : needed_(needed) {}
@@ -60,8 +62,8 @@ class Fork {
     DestroyAll(ended_);
   }
 
-  // Runs `awaitable` up to its first suspension, unless the fork is done.
-  // `store` gets its value, if that still counts.
+  // Runs `awaitable` up to its first suspension, unless the fork is already
+  // done. `store` is called with its result, unless the fork is done by then.
   template <typename A, typename Store>
   void Add(A& awaitable, Store store) {
     if (done()) return;
@@ -130,7 +132,7 @@ class Fork {
     Fork& fork_;
   };
 
-  // The newest first.
+  // Destroys the newest first.
   static void DestroyAll(IntrusiveList<FiberState>& branches) {
     while (auto* branch = static_cast<BranchPromise*>(branches.back())) {
       std::coroutine_handle<BranchPromise>::from_promise(*branch).destroy();
@@ -144,7 +146,8 @@ class Fork {
 
   bool done() const { return needed_ == 0; }
 
-  // The awaitable moves into a temporary, so it is gone as soon as it ends.
+  // The awaitable is moved into a temporary, so that it is destroyed as soon as
+  // it completes or the branch is cancelled.
   template <typename A, typename Store>
   Branch Run(A& awaitable, Store store) {
     if constexpr (std::is_void_v<ResultOf<A>>) {
@@ -157,7 +160,8 @@ class Fork {
   }
 
   Activity& activity_ = LoopInternals(EventLoop::Here()).activity();
-  // A coroutine of some other library's type has no fiber.
+  // Used when the awaiting coroutine is not in a fiber, as happens when it is
+  // of another library's coroutine type.
   FiberState fallback_fiber_;
   FiberState* const outer_ = activity_.fiber;
   FiberState& fiber_ = outer_ != nullptr ? *outer_ : fallback_fiber_;

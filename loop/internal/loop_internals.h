@@ -71,10 +71,10 @@ class LoopInternals {
 
   // Runs one iteration without blocking. Returns false if the loop has closed.
   bool Step();
-  // When Step next has something to do, descriptors aside: TimePoint::min() for
-  // now, and TimePoint::max() for never.
+  // The time at which Step next has something to do, ignoring descriptors.
+  // TimePoint::min() means now, and TimePoint::max() means never.
   TimePoint NextWork();
-  // When its next timer may be due, whatever else there is to do.
+  // The earliest time at which a timer may be due, ignoring all other work.
   TimePoint NextDeadline() { return loop_.NextDeadline(); }
   // Closes the loop as if it had been stopped.
   void Close() { loop_.Close(); }

@@ -1,4 +1,5 @@
-// How a simulation decides the size of each phase, and sees what runs in it.
+// The hook through which a simulation limits how many tasks each phase of an
+// iteration runs, and observes the local tasks.
 
 #ifndef PINWHEEL_LOOP_INTERNAL_PACER_H_
 #define PINWHEEL_LOOP_INTERNAL_PACER_H_
@@ -11,7 +12,7 @@ namespace pinwheel::internal {
 
 class Pacer {
  public:
-  // The most tasks, at least one, that the phase about to begin may run.
+  // Returns how many tasks the next phase may run. It must be at least one.
   virtual uint32_t PhaseLimit() = 0;
   // A message or task is about to leave the local queue and run.
   virtual void OnTask(const mailbox::Envelope& envelope) = 0;

@@ -51,7 +51,9 @@ TimePoint TimerQueue::NextDeadline() {
 }
 
 void TimerQueue::CollectDue(TimePoint now) {
-  // Leftovers go first, so that a stream of early deadlines cannot starve them.
+  // Timers that were due earlier but did not fit in their phase run before any
+  // more are collected, so that new timers with early deadlines cannot starve
+  // them.
   if (!due_.empty()) return;
   if (!overdue_.empty()) {
     std::multimap<TimePoint, TimerNode*> sorted;

@@ -28,7 +28,8 @@ class TimerQueue {
   size_t size() const { return size_; }
 
   void Add(TimerNode& timer, TimePoint deadline);
-  // Adds a timer whose delay counts from the next call of Anchor.
+  // Adds a timer that has a delay but no deadline yet. The next call of Anchor
+  // sets its deadline to that call's `now` plus the delay.
   void AddUnanchored(TimerNode& timer, Duration delay) {
     timer.deadline = TimePoint(delay);
     unanchored_.PushBack(timer);
@@ -59,7 +60,8 @@ class TimerQueue {
 
   struct Bucket {
     IntrusiveList<TimerNode> timers;
-    // A lower bound: removal does not raise it.
+    // A lower bound on the deadlines, since removing a timer does not update
+    // it.
     TimePoint earliest;
   };
 
@@ -72,8 +74,8 @@ class TimerQueue {
   // A bit for each bucket that may hold timers.
   std::array<uint64_t, kBuckets / 64> occupied_ = {};
   IntrusiveList<TimerNode> unanchored_;
-  IntrusiveList<TimerNode>
-      overdue_;  // At or before `base_` when added, unsorted.
+  // Timers whose deadline was at or before `base_` when added, unsorted.
+  IntrusiveList<TimerNode> overdue_;
   IntrusiveList<TimerNode> due_;
   size_t size_ = 0;
 };

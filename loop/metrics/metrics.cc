@@ -20,7 +20,7 @@ constexpr std::string_view kCounter = "counter";
 constexpr std::string_view kGauge = "gauge";
 constexpr std::string_view kHistogram = "histogram";
 
-// The series of one name.
+// What all series with the same metric name have in common.
 struct Family {
   std::string name;
   std::string_view type;
@@ -68,7 +68,8 @@ void Validate(const Family& family) {
   }
 }
 
-// Prometheus takes an empty value for no label, so this leaves those out.
+// Prometheus treats a label with an empty value as absent, so those are
+// omitted.
 std::string FormatLabels(std::string_view metric, const Labels& labels) {
   std::string text;
   size_t bytes = 0;
@@ -105,7 +106,8 @@ void AppendHistogram(std::string& text, const std::string& labels,
   AppendSample(text, family.name + "_count", labels, count);
 }
 
-// Nothing is ever removed, so what it points to needs no lock.
+// All series in the process. None is ever removed, so pointers to series and
+// families stay valid without the lock.
 class MetricTable {
  public:
   static MetricTable& Get() {

@@ -5,8 +5,9 @@
 //   orders.Add();
 //
 // Each object is a small, copyable handle to a series that lasts as long as the
-// process. Handles with the same name and labels share the series, so one that
-// is a member of an actor counts on across restarts. Any thread may use them.
+// process. Handles with the same name and labels share the series, so a metric
+// that is a member of an actor keeps its value when the actor restarts. Any
+// thread may use them.
 //
 // Making a handle takes a lock, so keep it. The constructors throw
 // std::invalid_argument for a name that Prometheus would not accept, or that is
@@ -29,9 +30,10 @@ namespace pinwheel::metrics {
 
 using Labels = std::map<std::string, std::string>;
 
-// In the process. A histogram takes two more than it has bounds.
+// The limit on values in the whole process. A counter or gauge uses one, and a
+// histogram uses the number of its bounds plus two.
 inline constexpr size_t kMaxValues = 262'144;
-// Of the names and values of one series's labels.
+// The limit on the total size of one series's label names and values.
 inline constexpr size_t kMaxLabelBytes = 4096;
 
 // A total that only grows. Each thread adds to a copy of its own, with no
@@ -87,10 +89,11 @@ class Histogram {
 
  private:
   std::span<const double> bounds_;
-  uint32_t first_cell_;  // Of the buckets, which the sum follows.
+  // The first bucket's cell. The other buckets follow it, and then the sum.
+  uint32_t first_cell_;
 };
 
-// All of the above, in Prometheus's text format.
+// Returns every counter, gauge and histogram in Prometheus's text format.
 std::string ToText();
 
 }  // namespace pinwheel::metrics

@@ -11,8 +11,8 @@ namespace pinwheel::metrics {
 // The shortest text that reads back as `value`.
 std::string FormatValue(double value);
 
-// name="value". Bytes that are not UTF-8 become U+FFFD, here and in help, since
-// one of them would make Prometheus refuse the whole page.
+// Returns name="value". Here and in help text, bytes that are not valid UTF-8
+// become U+FFFD, since one of them would make Prometheus reject the whole page.
 std::string FormatLabel(std::string_view name, std::string_view value);
 
 void AppendHeading(std::string& text, std::string_view name,

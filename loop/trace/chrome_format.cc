@@ -25,8 +25,8 @@ double Microseconds(Duration time) {
   return std::chrono::duration<double, std::micro>(time).count();
 }
 
-// Writes events one by one, since a tree of them all would be many times
-// larger.
+// Serialises events one at a time, because a JSON tree of all of them would
+// take many times more memory than the text.
 class Writer {
  public:
   explicit Writer(TimePoint origin) : origin_(origin) {}
@@ -38,8 +38,10 @@ class Writer {
            {"args", {{"name", thread.name.data()}}}});
   }
 
-  // A thread's slices must nest, which only turns do. So any other span is a
-  // pair of asynchronous events, with a mark on the thread for arrows to touch.
+  // The format requires complete ("X") events on one thread to nest. Only spans
+  // that never suspend, those of an actor's turn, are sure to. Any other span
+  // is written as a pair of asynchronous events, plus a 1 ns complete event on
+  // the thread, to which flow arrows can attach.
   void WriteSpan(const RecordedSpan& span) {
     Json details = {{"trace", TraceId(span.context)},
                     {"span", SpanId(span.context.span)}};

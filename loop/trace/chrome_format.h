@@ -2,8 +2,9 @@
 //
 //   std::ofstream("trace.json") << ToChromeFormat(recording.Finish());
 //
-// Each loop is a track of its actors' turns, and arrows lead from a span to
-// those that it caused. Spans of your own, which may overlap, get more tracks.
+// Each loop is a track that shows its actors handling messages, and arrows lead
+// from a span to those that it caused. Spans that you create may overlap, so
+// they get additional tracks.
 
 #ifndef PINWHEEL_LOOP_TRACE_CHROME_FORMAT_H_
 #define PINWHEEL_LOOP_TRACE_CHROME_FORMAT_H_

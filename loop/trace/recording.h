@@ -26,10 +26,12 @@ struct RecordedSpan {
   };
 
   std::string name;
-  // Whose turn the span is. Empty for a span of your own, which may suspend.
+  // The actor whose handler this span covers. Empty for a span that you
+  // created, which may last across suspensions.
   std::string actor;
   TraceContext context;
-  uint64_t parent = 0;  // A span, or zero.
+  // The id of the parent span, or zero.
+  uint64_t parent = 0;
   Thread thread;
   TimePoint start;
   TimePoint end;

@@ -16,7 +16,7 @@ namespace {
 
 constexpr uint8_t kSampled = 1;
 
-// Zero means "none".
+// Never returns zero, which means "no id".
 uint64_t NewId(EventLoop& loop) { return std::max<uint64_t>(loop.Random(), 1); }
 
 const RecordedSpan::Thread& ThisThread() {
@@ -81,7 +81,8 @@ void Span::MarkAsTurn(std::string actor) {
 Span::~Span() {
   if (loop_ == nullptr) return;
   internal::Activity& activity = LoopInternals(*loop_).activity();
-  // The span of a coroutine that is being cancelled is not the current one.
+  // When a suspended coroutine is cancelled, its span is destroyed while some
+  // other context is current, and that one must stay in place.
   if (activity.trace == &context_) activity.trace = outer_;
   if (record_ != nullptr) {
     record_->end = loop_->platform().Now();

@@ -1,5 +1,6 @@
-// A named stretch of work in a trace. While it lasts, its context goes along
-// with whatever the code sends, asks, starts or requests over HTTP.
+// A Span is a named piece of work in a trace. While it exists, its context is
+// passed on with every message, request, coroutine and HTTP request that the
+// code starts.
 //
 //   Task<> On(Checkout checkout) {
 //     const Span span("checkout", Span::kStartTrace);
@@ -33,9 +34,14 @@ std::optional<TraceContext> CurrentTrace();
 // The 32 hexadecimal digits that name a trace, for logs.
 std::string TraceId(const TraceContext& trace);
 
-// Makes a context that came from elsewhere the current one for a scope, without
-// beginning a span. With no context, the scope is in no trace. Unlike a Span,
-// it must not last across co_await.
+// Makes a saved or received context the current one for a scope, without
+// beginning a span. With std::nullopt, the code in the scope is not traced. Use
+// it on a loop's thread. Unlike a Span, it must not last across co_await.
+//
+//   void OnRequest(Request request) {
+//     const TraceScope scope(request.trace);
+//     handler_.Send(std::move(request));  // Handled in the request's trace.
+//   }
 class [[nodiscard]] TraceScope {
  public:
   explicit TraceScope(const std::optional<TraceContext>& context)
@@ -58,14 +64,15 @@ class [[nodiscard]] Span {
   enum IfUntraced : bool { kDoNothing, kStartTrace };
 
   explicit Span(std::string_view name, IfUntraced if_untraced = kDoNothing);
-  // Continues a trace that came by some way of your own.
+  // Begins a child of `parent`, for a context that you received by your own
+  // means.
   Span(std::string_view name, const TraceContext& parent);
   Span(const Span&) = delete;
   Span& operator=(const Span&) = delete;
   ~Span();
 
-  // Says that `actor` does this work, with no suspension. The actor layer does
-  // so for each traced message.
+  // Marks the span as one turn of `actor`: a run of its handler with no
+  // suspension. The actor layer calls this for each traced message.
   void MarkAsTurn(std::string actor);
 
  private:

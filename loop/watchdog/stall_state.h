@@ -9,8 +9,10 @@
 namespace pinwheel {
 
 struct StallState {
-  uint64_t stalls = 0;  // So far, counting one that still lasts.
-  std::string report;   // Of the stall that still lasts; otherwise empty.
+  // The number of stalls so far, including one that is in progress.
+  uint64_t stalls = 0;
+  // Describes the stall in progress. Empty if there is none.
+  std::string report;
 };
 
 }  // namespace pinwheel

@@ -15,13 +15,15 @@
 namespace pinwheel {
 namespace {
 
-// A stall is one iteration that is seen across this many intervals. Counting
-// looks, not time, keeps a process that was suspended from blaming a handler.
+// A loop has stalled when it stays in one iteration for this many intervals
+// between checks. The watchdog counts checks and not elapsed time, so that
+// suspending the whole process does not make it report a handler.
 constexpr size_t kChecksPerThreshold = 8;
 
 }  // namespace
 
-// One loop. OnSleep and OnWake run on its thread, the rest on the watchdog's.
+// Monitors one loop. OnSleep and OnWake run on the loop's thread, and the
+// checks on the watchdog's.
 class Watchdog::LoopMonitor final : public internal::SleepObserver {
  public:
   LoopMonitor(Watchdog& watchdog, EventLoop& loop, size_t index)
@@ -37,18 +39,20 @@ class Watchdog::LoopMonitor final : public internal::SleepObserver {
     if (sleep_.exchange(kAwake) == kAsleepMustNotify) watchdog_.Wake();
   }
 
-  // Returns true if the loop has slept since the last look.
+  // Checks the loop for a stall. Returns true if the loop is asleep and has not
+  // begun an iteration since the previous check.
   bool Check() {
     const uint64_t iteration = loop_.stats().iterations.get();
     const bool moved = std::exchange(iteration_, iteration) != iteration;
     const bool busy = loop_.stats().busy_since_nanoseconds.get() != 0;
     if (moved || !busy) EndIteration();
     if (busy) TakeSample();
-    // One that was busy a moment ago needs another look, to end its report.
+    // A loop that was busy just now needs another check, to clear its report.
     return !moved && !busy && sleep_ != kAwake;
   }
 
-  // Returns false if the loop is awake. Otherwise it will call when it wakes.
+  // Asks the loop to call Watchdog::Wake when it wakes up. Returns false if it
+  // is already awake.
   bool RequestWakeNotification() {
     SleepState expected = kAsleep;
     return sleep_.compare_exchange_strong(expected, kAsleepMustNotify) ||
@@ -56,8 +60,8 @@ class Watchdog::LoopMonitor final : public internal::SleepObserver {
   }
 
  private:
-  // The loop writes kAwake and kAsleep; the watchdog turns the latter into
-  // kOwesCall.
+  // The loop writes kAwake and kAsleep. The watchdog changes kAsleep to
+  // kAsleepMustNotify.
   enum SleepState : uint8_t { kAwake, kAsleep, kAsleepMustNotify };
 
   struct Sample {
@@ -66,8 +70,10 @@ class Watchdog::LoopMonitor final : public internal::SleepObserver {
     bool operator==(const Sample&) const = default;
   };
 
-  // An iteration may run many handlers, so this first blames the one seen most.
-  // One that follows is reported too if it lasts a whole threshold by itself.
+  // Records what the loop is running, and reports a stall once there are enough
+  // samples. An iteration may run many handlers, so the first report names the
+  // one that was sampled most often. A later handler in the same iteration is
+  // reported too if it runs for a whole threshold by itself.
   void TakeSample() {
     if (samples_.empty()) first_seen_ = std::chrono::steady_clock::now();
     const internal::Activity& activity = LoopInternals(loop_).activity();
@@ -126,7 +132,8 @@ class Watchdog::LoopMonitor final : public internal::SleepObserver {
   EventLoop& loop_;
   const size_t index_;
   uint64_t iteration_ = 0;
-  std::vector<Sample> samples_;  // The latest of that iteration.
+  // The most recent samples taken during `iteration_`.
+  std::vector<Sample> samples_;
   std::optional<Sample> reported_;
   TimePoint first_seen_;
   alignas(64) std::atomic<SleepState> sleep_ = kAwake;

@@ -1,12 +1,12 @@
-// Reports a loop that is held in one iteration for too long, while it is still
-// held, so a handler that never returns is reported too. A Runtime has one.
+// Reports a loop that spends too long in one iteration. It does so during the
+// stall, so even a handler that never returns is reported. A Runtime has one.
 //
 //   EventLoop loop;
 //   Watchdog watchdog({&loop}, 100ms);
 //   loop.Run();
 //
-// It looks at the loops from a thread of its own, in real time. That thread
-// sleeps without a timeout for as long as every loop does.
+// It checks the loops from a thread of its own, in real time. While every loop
+// is asleep, that thread sleeps too, with no timeout.
 
 #ifndef PINWHEEL_LOOP_WATCHDOG_WATCHDOG_H_
 #define PINWHEEL_LOOP_WATCHDOG_WATCHDOG_H_
@@ -40,7 +40,7 @@ class Watchdog {
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
-  // Ends the watching, and waits for that.
+  // Stops the watchdog's thread and joins it.
   void Stop();
 
   // Any thread. `loop` is a position in the constructor's list.
@@ -50,7 +50,7 @@ class Watchdog {
   class LoopMonitor;
 
   void Run();
-  // Returns false when it is time to end.
+  // Returns false once Stop has been called.
   bool WaitForNextCheck(bool all_asleep);
   void Wake();
 

@@ -15,8 +15,8 @@ struct alignas(64) Chunk {
   std::array<std::atomic<double>, kCellsPerChunk> cells = {};
 };
 
-// One thread's cells. Tables are never freed: a thread that ends leaves its
-// table, totals and all, to the next that begins.
+// One thread's cells. Tables are never freed. When a thread exits, its table
+// keeps its totals and is reused by the next thread that needs one.
 struct Table {
   // Written only by the thread that has set `taken`.
   std::array<std::atomic<Chunk*>, kMaxValues / kCellsPerChunk> chunks = {};
@@ -32,7 +32,8 @@ struct TableReleaser {
 };
 
 Table* TakeTable() {
-  // A destructor that counts after this one has run keeps its table for good.
+  // If another thread-local's destructor updates a metric after `releaser` has
+  // been destroyed, the table that it takes is never released.
   thread_local const TableReleaser releaser;
   for (Table* table = tables; table != nullptr; table = table->next) {
     if (!table->taken.exchange(true)) return table;

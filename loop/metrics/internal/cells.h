@@ -1,4 +1,6 @@
-// Numbered totals, of which each thread has its own copy to add to.
+// The storage behind counters and histograms. A cell is a total that is
+// identified by a number. Each thread adds to its own copy of the cell, and
+// reading it sums the copies.
 
 #ifndef PINWHEEL_LOOP_METRICS_INTERNAL_CELLS_H_
 #define PINWHEEL_LOOP_METRICS_INTERNAL_CELLS_H_
@@ -10,7 +12,7 @@ namespace pinwheel::metrics::internal {
 // `cell` is below kMaxValues.
 void AddToCell(uint32_t cell, double amount);
 
-// Over all threads, with those that have ended.
+// The sum over all threads, including those that have exited.
 double SumOfCell(uint32_t cell);
 
 }  // namespace pinwheel::metrics::internal
