@@ -39,18 +39,21 @@ class SimulatedHost final : LoopDriver {
   std::string Address(uint16_t port) const;
   Platform& platform() { return platform_; }
 
-  // It must be destroyed before the simulation is.
+  // The runtime must be destroyed before the simulation is.
   Runtime NewRuntime(const RuntimeOptions& options = {}) {
     return Runtime(Configure(options));
   }
-  // The options that put a Runtime on this host.
+  // Returns `options`, changed so that a Runtime built with them runs on this
+  // host.
   RuntimeOptions Configure(RuntimeOptions options = {});
-  // A bare loop, which the simulation owns and keeps alive.
+  // Returns a new loop with no Runtime, which the simulation owns and keeps
+  // alive.
   EventLoop& NewLoop();
 
   // Ends the process as SIGKILL would. Its sockets close, and its loops run
-  // nothing more but OnStop and destructors. The host can then start a new
-  // runtime. To lose the power instead, isolate the host first.
+  // nothing more except OnStop and destructors. The host can then start a new
+  // runtime. To simulate a power failure, in which peers are not told, isolate
+  // the host first.
   void Kill();
   // Freezes its loops as SIGSTOP would, while time and the network go on.
   void Pause(Duration duration);

@@ -1,4 +1,4 @@
-// Faults in the TCP between a simulation's hosts.
+// Injects faults into the TCP connections between a simulation's hosts.
 //
 //   sim.network().Partition(client, server);
 //   sim.AdvanceTime(30s);
@@ -23,11 +23,11 @@ class SimulatedNetwork {
       : model_(model), hosts_(hosts) {}
 
   const NetworkOptions& options() const { return model_.options(); }
-  // Throws std::invalid_argument if they make no sense.
+  // Throws std::invalid_argument if an option is out of range.
   void SetOptions(const NetworkOptions& options) { model_.SetOptions(options); }
 
-  // Nothing passes between the two, and neither is told. What was sent arrives
-  // after Heal, unless TCP has given up by then.
+  // Blocks all packets between the two hosts, without notifying either. What
+  // was sent arrives after Heal, unless the connection has timed out by then.
   void Partition(const SimulatedHost& host, const SimulatedHost& other) {
     model_.Partition(host.index_, other.index_);
   }

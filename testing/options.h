@@ -13,13 +13,16 @@ namespace pinwheel {
 
 // Each chance is from 0 to 1.
 struct NetworkOptions {
-  // The range of a packet's delay, on loopback too. A connection keeps order.
+  // The range of a packet's delay, which applies on loopback too. The packets
+  // of one connection are never reordered.
   Duration min_delay = std::chrono::microseconds(50);
   Duration max_delay = std::chrono::milliseconds(2);
-  // A read gives less than has arrived; a write takes less than would fit.
+  // The chance that a read returns less than has arrived, and that a write
+  // accepts less than would fit.
   double split_read_chance = 0.3;
   double short_write_chance = 0.3;
-  // A write resets its connection; a connect is refused although one listens.
+  // The chance that a write resets its connection, and that a connection is
+  // refused although a socket is listening.
   double reset_chance = 0;
   double refuse_chance = 0;
   // Each socket's send and receive buffer, unless it sets its own.
@@ -27,12 +30,14 @@ struct NetworkOptions {
 };
 
 struct SimulationOptions {
-  // How far the clock may run ahead of work that is ready, as it does when a
-  // thread loses its processor. This lets a near timer beat a message. With
-  // zero, work that is ready always goes first.
+  // How far the clock may advance while work is ready to run, as happens when a
+  // real thread is descheduled. This lets a timer that is nearly due fire
+  // before a waiting message is handled. With zero, ready work always runs
+  // first.
   Duration max_stall = std::chrono::milliseconds(10);
-  // What a step costs once the loops have been busy for a thousand in a row, so
-  // that an actor which never rests does not stop the clock.
+  // The virtual time that a step takes while the loops are continuously busy.
+  // It is added after every thousand consecutive steps, so that an actor which
+  // is never idle does not stop the clock.
   Duration step_time = std::chrono::microseconds(1);
   // A call that takes more steps than this fails the test, as a livelock.
   uint64_t max_steps = 1'000'000;

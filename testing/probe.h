@@ -50,8 +50,8 @@ class ProbeActor final : public Actor<P> {
 
 }  // namespace internal::sim
 
-// Its actor is a top-level daemon, which lasts until it is stopped or its
-// runtime ends. What it has recorded can be taken after that too.
+// The probe's actor is a top-level daemon, which lasts until it is stopped or
+// its runtime ends. Messages that it recorded can still be taken afterwards.
 template <typename P>
 class Probe {
  public:
@@ -64,8 +64,8 @@ class Probe {
   Ref<P> ref() const { return ref_; }
 
   // Runs the simulation until there is a message, and takes the oldest. If none
-  // comes in time, or it is no M, this throws std::runtime_error, which ends
-  // and fails the test.
+  // comes in time, or it is not an M, this throws std::runtime_error, which
+  // ends and fails the test.
   template <typename M>
   M Expect(Duration within = Simulation::kPatience) {
     static_assert(!Request<M>, "use ExpectRequest for a message with a Reply");

@@ -13,7 +13,8 @@
 namespace pinwheel {
 namespace {
 
-// Keeps the thread's assertion failures from GoogleTest while it exists.
+// While it exists, it collects this thread's assertion failures, so that they
+// do not fail the running test.
 class FailureCatcher final : testing::ScopedFakeTestPartResultReporter {
  public:
   explicit FailureCatcher(const Simulation& sim)

@@ -23,7 +23,7 @@
 
 namespace pinwheel {
 
-// It fails by a GoogleTest assertion, or by throwing.
+// The body of a test. It fails through a GoogleTest assertion, or by throwing.
 using Scenario = absl::FunctionRef<void(Simulation&)>;
 
 // Runs seeds 1 to `count`, and stops at the first that fails. The test then
@@ -33,8 +33,10 @@ void ForEachSeed(uint64_t count, Scenario scenario,
 
 struct SeedFailure {
   uint64_t seed = 0;
-  std::string message;  // Of each assertion that failed, with its place.
-  std::string history;  // As it was at the first of them.
+  // The text, file and line of each assertion that failed.
+  std::string message;
+  // The simulation's history at the time of the first failure.
+  std::string history;
 
   bool operator==(const SeedFailure& other) const = default;
 };

@@ -23,7 +23,8 @@ Simulation::Simulation(uint64_t seed, const SimulationOptions& options)
 }
 
 Simulation::~Simulation() {
-  // What one host's loops hold may refer to another host.
+  // All loops are closed before any host is destroyed, because objects on one
+  // host's loops may refer to another host.
   for (SimulatedHost& host : hosts_) host.CloseLoops();
   scheduler_.DropActions();
   SetLogSink(nullptr);

@@ -42,7 +42,7 @@ class Simulation {
   // How long a wait lasts, in virtual time, unless it is given a limit.
   static constexpr Duration kPatience = std::chrono::minutes(1);
 
-  // Throws std::invalid_argument if the options make no sense.
+  // Throws std::invalid_argument if an option is out of range.
   explicit Simulation(uint64_t seed = 1, const SimulationOptions& options = {});
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
@@ -58,19 +58,21 @@ class Simulation {
   SimulatedHost& AddHost(std::string name);
   SimulatedNetwork& network() { return network_; }
 
-  // Only the test may make these five calls, not code that they run.
+  // Only the test itself may call the next five methods. Code that runs inside
+  // the simulation must not.
 
-  // Until no loop has work and no packet or blocking job is under way. The
-  // clock moves only as far as those need.
+  // Runs until no loop has work and no packet or blocking job is in flight. The
+  // clock advances only as far as those need.
   void RunUntilIdle() { scheduler_.RunUntilIdle(); }
   // Moves the clock on by exactly this much, and runs all that falls due.
   void AdvanceTime(Duration duration);
-  // Returns false if `limit` passes first. It looks after each step.
+  // Runs until `done` returns true, which is checked after each step. Returns
+  // false if `limit` passes first.
   [[nodiscard]] bool RunUntil(absl::FunctionRef<bool()> done,
                               Duration limit = kPatience);
-  // Runs `compute`, which may be a coroutine, on a loop, and gives what Submit
-  // would. If `limit` passes first, that is kDeadlineExceeded, and a coroutine
-  // stays suspended.
+  // Runs `compute`, which may be a coroutine, on a loop, and returns what
+  // Submit's future would hold. If `limit` passes first, it returns
+  // kDeadlineExceeded, and a coroutine stays suspended.
   template <typename F>
   auto Await(EventLoop& loop, F compute, Duration limit = kPatience) {
     auto future = Submit(loop, std::move(compute));
@@ -81,11 +83,13 @@ class Simulation {
     return decltype(future.get())(absl::DeadlineExceededError(
         "what the test awaits took more than " + ToString(limit)));
   }
-  // A seeded number of steps, often none: what other threads might get done
-  // between two statements of the test. Each send of the test begins so.
+  // Runs a number of steps that the seed chooses, often none. This models what
+  // other threads might do between two statements of the test. It is called
+  // automatically before each message that the test sends.
   void RunBriefly() { scheduler_.RunBriefly(); }
 
-  // Calls `action` between two steps, outside any loop. It is for faults.
+  // Calls `action` after `delay`, between two steps and outside any loop. Use
+  // it to inject faults.
   void After(Duration delay, absl::AnyInvocable<void()> action);
 
   uint64_t seed() const { return seed_; }
@@ -105,10 +109,10 @@ class Simulation {
   // Every line that has been logged.
   const std::vector<std::string>& log() const { return log_; }
 
-  // A line for each actor, coroutine, timer and descriptor that exists,
-  // probes aside.
+  // Returns a line for each actor, coroutine and descriptor that still exists,
+  // and one for each loop's timers. Probes are left out.
   std::vector<std::string> Leftovers();
-  // Runs until idle, and fails the test if there is any.
+  // Runs until idle, and fails the test unless Leftovers is empty.
   void ExpectNothingLeft();
 
  private:

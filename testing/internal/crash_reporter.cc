@@ -46,7 +46,9 @@ void RestoreActions() {
   }
 }
 
-// A fault recurs on return, so the earlier handler sees it as it was.
+// After a hardware fault, returning runs the faulting instruction again, so the
+// previous handler gets the original signal. A signal that was sent, or a trap,
+// does not recur and must be raised again.
 void OnSignal(int signal, siginfo_t* info, void* /*context*/) {
   PrintReport();
   RestoreActions();

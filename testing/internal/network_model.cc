@@ -21,7 +21,8 @@ bool IsLoopback(const std::string& ip) {
   return ip.starts_with("127.") || ip == "::1";
 }
 
-// Whether a socket that is bound to `bound` gets what is sent to `address`.
+// Whether a socket that is bound to `bound` receives what is sent to `address`.
+// Ports are not compared.
 bool Covers(const TcpSocket& socket, const SocketAddress& bound,
             const SocketAddress& address) {
   if (bound.host() == address.host()) return true;

@@ -1,4 +1,5 @@
-// What joins simulated sockets: hosts, addresses, ports and partitions.
+// The network that simulated sockets share: hosts, addresses, ports and
+// partitions. Tests control it through SimulatedNetwork (testing/network.h).
 
 #ifndef PINWHEEL_TESTING_INTERNAL_NETWORK_MODEL_H_
 #define PINWHEEL_TESTING_INTERNAL_NETWORK_MODEL_H_
@@ -18,7 +19,7 @@
 
 namespace pinwheel::internal::sim {
 
-// A host is known by its index.
+// Hosts are identified by the index that AddHost returns.
 class NetworkModel {
  public:
   explicit NetworkModel(Scheduler& scheduler) : scheduler_(scheduler) {}
@@ -26,7 +27,7 @@ class NetworkModel {
   Scheduler& scheduler() const { return scheduler_; }
   Rng& rng() const { return scheduler_.rng(); }
   const NetworkOptions& options() const { return options_; }
-  // Throws std::invalid_argument if they make no sense.
+  // Throws std::invalid_argument if an option is out of range.
   void SetOptions(const NetworkOptions& options);
 
   int AddHost(std::string name);
@@ -40,12 +41,13 @@ class NetworkModel {
   TcpSocket* Find(int host, int fd);
   std::vector<TcpSocket*> OpenSockets(int host);
 
-  // Claims a port, and stores the address with it in `bound`.
+  // Reserves a port for the socket, and stores the resulting address in
+  // `bound`. Returns zero or a negated errno.
   int Bind(TcpSocket& socket, const SocketAddress& address,
            SocketAddress& bound);
   void Unbind(TcpSocket& socket);
   TcpSocket* FindListener(int host, const SocketAddress& address);
-  // The host that has this address as seen from another, or -1.
+  // Returns the host that `address` refers to when host `from` uses it, or -1.
   int Route(int from, const SocketAddress& address) const;
   // The local end of a connection to `remote`. Port zero picks one.
   SocketAddress SourceAddress(int host, const SocketAddress& remote,
@@ -76,7 +78,9 @@ class NetworkModel {
   std::deque<HostState> hosts_;
   std::deque<TcpSocket> sockets_;
   std::map<std::pair<int, int>, TimePoint>
-      partitions_;  // The lower index first.
+      // When each current partition began, by pair of hosts, the lower index
+      // first.
+      partitions_;
 };
 
 }  // namespace pinwheel::internal::sim

@@ -55,7 +55,8 @@ void PacedLoop::Step() {
     internals_.Step();
     return;
   }
-  // Mail for a closed loop is dropped, and that belongs on the sender's thread.
+  // Publishing drops a message whose destination has closed. Its destructor
+  // must run with the sending loop current, as it would in a real process.
   const LoopInternals::RunScope scope(loop_);
   PublishOldest();
 }
@@ -64,6 +65,8 @@ uint32_t PacedLoop::PhaseLimit() {
   return 1 + scheduler_.rng().Below(longest_phase_);
 }
 
+// Adds users' messages to the history. Tasks and the runtime's own messages are
+// left out, and `counted` is what tells them apart.
 void PacedLoop::OnTask(const mailbox::Envelope& envelope) {
   if (!envelope.type->counted) return;  // Only users' messages are.
   scheduler_.Record(absl::StrCat(name_, ": ", std::string(envelope.type->name),

@@ -1,9 +1,11 @@
 // A production EventLoop as one thread of a simulation.
 //
-// A step is one iteration, whose phases have seeded lengths, or the passing on
-// of one message. A real loop's mail leaves whenever a page fills, so other
-// threads can act between any two sends of one handler. Here, mail waits in the
-// order in which it was sent, and the loop goes on when the last has left.
+// One step either runs one iteration, with phase lengths chosen by the seed, or
+// delivers one message to another loop. A real loop publishes its messages
+// whenever a page fills, so other threads can act between any two sends of one
+// handler. To reproduce that, this class holds outgoing messages and delivers
+// them in order, one in each step. The loop runs its next iteration only when
+// all of them have been delivered.
 
 #ifndef PINWHEEL_TESTING_INTERNAL_PACED_LOOP_H_
 #define PINWHEEL_TESTING_INTERNAL_PACED_LOOP_H_
@@ -35,7 +37,8 @@ class PacedLoop final : SimulatedThread, Pacer, mailbox::OutboxInterceptor {
   void PauseUntil(TimePoint time);
   void Close() { internals_.Close(); }
 
-  // Adds a line for each thing that the loop still holds.
+  // Adds a line for each actor and coroutine that still exists on the loop, and
+  // one for its timers.
   void ListLeftovers(std::vector<std::string>& lines);
 
  private:

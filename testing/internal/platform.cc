@@ -54,7 +54,7 @@ bool SimulatedSelector::HasEvents() {
   return !maybe_ready_.empty();
 }
 
-// The events come in a seeded order.
+// The events are shuffled, in an order that the seed decides.
 std::span<const Selector::Event> SimulatedSelector::Poll(Duration /*timeout*/) {
   events_.clear();
   for (auto fd = maybe_ready_.begin(); fd != maybe_ready_.end();) {
@@ -85,7 +85,8 @@ std::unique_ptr<Selector> SimulatedPlatform::NewSelector() {
   return std::make_unique<SimulatedSelector>(network_, host_);
 }
 
-// Often the job takes no time, so that its result races with other mail.
+// Half of the jobs take no virtual time, so that their results race with other
+// messages.
 bool SimulatedPlatform::TakeBlockingJob(absl::AnyInvocable<void()>& job,
                                         bool in_order) {
   Rng& rng = network_.rng();
@@ -123,8 +124,9 @@ ssize_t SimulatedPlatform::Read(int fd, std::span<char> buffer) {
   return Call(fd, &TcpSocket::Read, buffer);
 }
 
-// A real loop has published its mail by the time it flushes its sockets, so
-// what the peer does in answer cannot overtake that mail.
+// A real loop has published its messages to other loops by the time it flushes
+// its sockets, so nothing that the peer does in response can overtake them. A
+// simulated loop holds its messages longer, so they are published here.
 ssize_t SimulatedPlatform::Write(int fd, std::span<const iovec> pieces) {
   EventLoop::PublishMail();
   return Call(fd, &TcpSocket::Write, pieces);

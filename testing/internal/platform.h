@@ -1,4 +1,4 @@
-// One simulated host's side of the seam in loop/platform.h.
+// The implementation of Platform (loop/platform.h) for one simulated host.
 
 #ifndef PINWHEEL_TESTING_INTERNAL_PLATFORM_H_
 #define PINWHEEL_TESTING_INTERNAL_PLATFORM_H_
@@ -15,7 +15,8 @@
 
 namespace pinwheel::internal::sim {
 
-// Poll never waits: the scheduler does.
+// Poll ignores its timeout and never blocks, because the scheduler advances
+// time.
 class SimulatedSelector final : public Selector {
  public:
   SimulatedSelector(NetworkModel& network, int host)

@@ -17,7 +17,7 @@ namespace pinwheel::internal::sim {
 
 class ReceivedMessages {
  public:
-  // Its address tells one type from another.
+  // The name of a message type. The variable's address serves as the type's id.
   template <typename M>
   static constexpr std::string_view kName = mailbox::TypeName<M>();
 

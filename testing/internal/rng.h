@@ -1,5 +1,6 @@
-// Every choice of a simulation. The standard fixes the engine's output but not
-// that of its distributions, so none is used: a seed means the same everywhere.
+// The source of every random choice in a simulation. The C++ standard specifies
+// the output of the engine but not that of the distributions, so this class
+// avoids them, and a seed gives the same run with any standard library.
 
 #ifndef PINWHEEL_TESTING_INTERNAL_RNG_H_
 #define PINWHEEL_TESTING_INTERNAL_RNG_H_
@@ -17,7 +18,7 @@ class Rng {
   explicit Rng(uint64_t seed) : engine_(seed) {}
 
   uint64_t Bits() { return engine_(); }
-  // `bound` is not zero.
+  // `bound` must not be zero.
   uint64_t Below(uint64_t bound) { return Bits() % bound; }
   bool Chance(double chance) {
     return chance > 0 && static_cast<double>(Bits() >> 11) * 0x1p-53 < chance;

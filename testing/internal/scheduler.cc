@@ -47,7 +47,8 @@ void Scheduler::ScheduleArrival(TimePoint time, Action action) {
   Schedule(time, std::move(action));
 }
 
-// Destroying one may schedule another.
+// Actions are removed one at a time, because destroying one may schedule
+// another.
 void Scheduler::DropActions() {
   while (!actions_.empty()) actions_.extract(actions_.begin());
 }
@@ -124,7 +125,8 @@ Scheduler::Progress Scheduler::Advance(TimePoint limit) {
   return Progress::kMade;
 }
 
-// Fills `ready_`, and returns the first alarm that lies in the future.
+// Fills `ready_`, and returns the earliest deadline that is still in the
+// future.
 TimePoint Scheduler::FindReady() {
   ready_.clear();
   TimePoint first = TimePoint::max();

@@ -1,4 +1,5 @@
-// The heart of a simulation: virtual time, and the seeded choice of who runs.
+// Keeps a simulation's virtual time, and uses the seed to choose which
+// simulated thread takes the next step.
 
 #ifndef PINWHEEL_TESTING_INTERNAL_SCHEDULER_H_
 #define PINWHEEL_TESTING_INTERNAL_SCHEDULER_H_
@@ -17,12 +18,14 @@
 
 namespace pinwheel::internal::sim {
 
-// What would be a thread in a real process.
+// Something that would be a thread in a real process. The scheduler runs all of
+// them on the test's thread, one step at a time.
 class SimulatedThread {
  public:
   struct WorkState {
     bool ready = false;
-    // When the passing of time will next give it work.
+    // The next time at which it will have work, such as a timer, if nothing
+    // else happens.
     TimePoint next_deadline = TimePoint::max();
   };
 
@@ -49,9 +52,11 @@ class Scheduler final : SimulatedThread {
   void Add(SimulatedThread& thread);
   void Remove(SimulatedThread& thread);
 
-  // Runs `event` outside any loop. Equal times keep their order.
+  // Runs `action` at `time`, outside any loop. Actions with equal times run in
+  // the order in which they were scheduled.
   void Schedule(TimePoint time, Action action);
-  // The same for something under way, for which RunUntilIdle waits.
+  // The same, for the arrival of a packet or the end of a blocking job.
+  // RunUntilIdle waits for these, but not for other actions.
   void ScheduleArrival(TimePoint time, Action action);
   void DropActions();
 
@@ -71,7 +76,7 @@ class Scheduler final : SimulatedThread {
   };
   enum class Progress : uint8_t { kMade, kAtLimit, kLivelock };
 
-  // The events are a thread too.
+  // The scheduled actions compete for steps as one more simulated thread.
   WorkState GetWorkState() override;
   void Step() override;
 
@@ -83,10 +88,16 @@ class Scheduler final : SimulatedThread {
 
   const SimulationOptions options_;
   Rng rng_;
-  // Each seed has a temperament. Fair turns find short races. A thread that is
-  // starved for long finds those in which a message loses to a long chain.
+  // The seed also chooses the scheduling policy, because different policies
+  // find different bugs. If `fair_`, all ready threads are equally likely to
+  // run, which finds races that are a few steps long. Otherwise their weights
+  // differ widely, and a starved thread exposes races in which one message is
+  // overtaken by a long chain of others.
   const bool fair_;
+  // The chance, at each step, that one thread gets a new weight.
   const double reweigh_chance_;
+  // The chance that the clock jumps to a near deadline although work is ready.
+  // See SimulationOptions::max_stall.
   const double stall_chance_;
 
   TimePoint now_ = kStart;

@@ -101,7 +101,8 @@ ssize_t TcpSocket::Write(std::span<const iovec> pieces) {
   return static_cast<ssize_t>(size);
 }
 
-// Half of the cuts fall in the first few bytes, where headers are.
+// With the given chance, returns a size smaller than `size`. Half of those are
+// at most 8 bytes, so that protocol headers often get split.
 size_t TcpSocket::Shorten(size_t size, double chance) {
   Rng& rng = network_.rng();
   if (size <= 1 || !rng.Chance(chance)) return size;
@@ -206,7 +207,9 @@ void TcpSocket::Transmit() {
       return GiveUpAfter(kind == kSyn ? kSynTimeout : kDataTimeout);
     }
     if (kind == kSyn) return DeliverSyn();
-    // What is ahead of a reset had left already, so the window had room for it.
+    // Data waits while the peer's receive buffer is full. Data that is queued
+    // ahead of a reset does not wait: it counts as already transmitted, so it
+    // must have fitted in the window.
     if (kind == kData && state_ == kConnected && peer_->state_ == kConnected &&
         peer_->unread() >= peer_->BufferSize(SO_RCVBUF)) {
       return;

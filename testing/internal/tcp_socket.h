@@ -1,7 +1,9 @@
-// One simulated TCP socket, with the results and the readiness of Linux's.
+// One simulated TCP socket. Its calls return the same results, and it reports
+// the same readiness, as a Linux socket.
 //
-// What it sends waits in a queue until its delay has passed, the path is whole,
-// and the peer has room. Delivery is also the acknowledgement.
+// A packet waits in the sender's queue until its delay has passed, no partition
+// separates the hosts, and the peer's receive buffer has space. There are no
+// acknowledgement packets: data counts as acknowledged once it is delivered.
 
 #ifndef PINWHEEL_TESTING_INTERNAL_TCP_SOCKET_H_
 #define PINWHEEL_TESTING_INTERNAL_TCP_SOCKET_H_
@@ -30,7 +32,7 @@ class TcpSocket {
   TcpSocket(NetworkModel& network, int fd, int host, int family)
       : network_(network), fd_(fd), host_(host), family_(family) {}
 
-  // As the calls of Platform.
+  // These implement the Platform methods of the same names.
   int Bind(const SocketAddress& address);
   int Listen(int backlog);
   int Accept();
@@ -54,12 +56,14 @@ class TcpSocket {
   int Option(int level, int name, int otherwise = 0) const;
   std::string Describe() const;
 
-  // What it is ready for. Whenever it may have grown, the socket puts its
-  // descriptor in the set that watches it, if one does.
+  // Returns a set of kReadable, kWritable and kHangup. Whenever the socket may
+  // have become ready for more, it inserts its descriptor into the `watcher`
+  // set, if it has one.
   unsigned Readiness() const;
   void set_watcher(std::set<int>* watcher) { watcher_ = watcher; }
 
-  // What the network does to a connection between two hosts.
+  // NetworkModel uses these to apply a fault to the connections between two
+  // hosts.
   bool IsBetween(int host, int other) const;
   void OnPartition();
   void OnHeal();
