@@ -15,6 +15,7 @@
 #define PINWHEEL_LOOP_WHEN_H_
 
 #include <cstddef>
+#include <deque>
 #include <iterator>
 #include <memory>
 #include <optional>
@@ -59,16 +60,43 @@ Task<std::variant<StoredResultOf<A>...>> Any(
   co_return *std::move(first);
 }
 
-// The awaitable that `make` gives for each item.
+// Owns what the awaitables of a range may refer to: the function, the range if
+// it is a temporary, and the items if the range generates them on the fly. A
+// Task starts only when it is awaited, by which time these would be gone.
+//
+// `Items` is a reference type if the caller passed an lvalue.
 template <typename Items, typename Make>
-auto MakeEach(Items& items, Make& make) {
-  std::vector<decltype(make(*std::begin(items)))> awaitables;
-  if constexpr (requires { std::size(items); })
-    awaitables.reserve(std::size(items));
-  for (auto&& item : items)
-    awaitables.push_back(make(std::forward<decltype(item)>(item)));
-  return awaitables;
-}
+class RangeArguments {
+ public:
+  RangeArguments(Items&& items, Make make)
+      : items_(std::forward<Items>(items)), make_(std::move(make)) {}
+
+  auto MakeAwaitables() {
+    std::vector<std::invoke_result_t<Make&, Item>> awaitables;
+    if constexpr (requires { std::size(items_); }) {
+      awaitables.reserve(std::size(items_));
+    }
+    for (auto&& item : items_) {
+      if constexpr (std::is_reference_v<Item>) {
+        awaitables.push_back(make_(std::forward<Item>(item)));
+      } else {
+        generated_.push_back(std::forward<Item>(item));
+        awaitables.push_back(make_(std::move(generated_.back())));
+      }
+    }
+    return awaitables;
+  }
+
+ private:
+  using Item = decltype(*std::begin(std::declval<Items&>()));
+
+  Items items_;
+  Make make_;
+  // A deque, because growing it does not move the earlier items.
+  std::conditional_t<std::is_reference_v<Item>, std::monostate,
+                     std::deque<std::remove_cvref_t<Item>>>
+      generated_;
+};
 
 // Keeps an object alive for as long as a task that refers to it.
 template <typename Kept, typename T>
@@ -107,13 +135,18 @@ Task<std::vector<internal::StoredResultOf<A>>> WhenAll(
   co_return values;
 }
 
-// Calls `make` with each item of a range, at once, and gives the results of the
-// awaitables that it returns, in order. `make` lives until they have ended, so
-// it may be a coroutine with captures.
+// Calls `make` with each item of a range, within this call, and gives the
+// results of the awaitables that it returns, in order.
+//
+// The returned task owns `make`, so that may be a coroutine lambda with
+// captures. It also owns the range if that is an rvalue, and any items that the
+// range yields by value. A range passed as an lvalue is not copied: if `make`
+// keeps a reference to an item, that item must outlive the task.
 template <typename Items, internal::MakesAwaitables<Items> Make>
 auto WhenAll(Items&& items, Make make) {
-  auto kept = std::make_unique<Make>(std::move(make));
-  auto all = WhenAll(internal::MakeEach(items, *kept));
+  auto kept = std::make_unique<internal::RangeArguments<Items, Make>>(
+      std::forward<Items>(items), std::move(make));
+  auto all = WhenAll(kept->MakeAwaitables());
   return internal::KeepDuring(std::move(kept), std::move(all));
 }
 
@@ -133,7 +166,8 @@ struct Winner {
   T value;
 };
 
-// The same for a vector. Throws std::invalid_argument if it is empty.
+// The same for a vector. Awaiting it throws std::invalid_argument if the vector
+// is empty.
 template <internal::Awaitable A>
 Task<Winner<internal::StoredResultOf<A>>> WhenAny(std::vector<A> awaitables) {
   if (awaitables.empty()) {
@@ -151,11 +185,13 @@ Task<Winner<internal::StoredResultOf<A>>> WhenAny(std::vector<A> awaitables) {
   co_return *std::move(first);
 }
 
-// The same for a range, as with WhenAll.
+// The same for the awaitables that `make` returns for the items of a range.
+// The arguments are treated as in WhenAll(items, make).
 template <typename Items, internal::MakesAwaitables<Items> Make>
 auto WhenAny(Items&& items, Make make) {
-  auto kept = std::make_unique<Make>(std::move(make));
-  auto any = WhenAny(internal::MakeEach(items, *kept));
+  auto kept = std::make_unique<internal::RangeArguments<Items, Make>>(
+      std::forward<Items>(items), std::move(make));
+  auto any = WhenAny(kept->MakeAwaitables());
   return internal::KeepDuring(std::move(kept), std::move(any));
 }
 
