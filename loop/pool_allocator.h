@@ -1,13 +1,18 @@
-// Recycled memory for small objects that are made and dropped for each request.
-// It comes from free lists of the calling thread, and any thread may free it.
+// Recycled memory for small objects that are created and destroyed often, such
+// as once for each request. It comes from the calling thread's free lists,
+// which usually needs no lock, and any thread may free it.
 //
 //   struct Request : PoolAllocated { ... };
+//   auto request = std::make_unique<Request>();
+//
 //   std::vector<int, PoolAllocator<int>> numbers;
 
 #ifndef PINWHEEL_LOOP_POOL_ALLOCATOR_H_
 #define PINWHEEL_LOOP_POOL_ALLOCATOR_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <new>
 
 #include "pinwheel/mailbox/pool.h"
 
@@ -25,14 +30,26 @@ template <typename T>
 struct PoolAllocator {
   using value_type = T;
 
+  PoolAllocator() = default;
+  // Node-based containers and std::allocate_shared convert their allocator to
+  // one for an internal type.
+  template <typename U>
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  PoolAllocator(const PoolAllocator<U>& /*other*/) noexcept {}
+
   static T* allocate(size_t count) {
-    static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
+    static_assert(alignof(T) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__,
+                  "PoolAllocator does not support over-aligned types");
+    if (count > SIZE_MAX / sizeof(T)) throw std::bad_array_new_length();
     return static_cast<T*>(mailbox::Pool::Allocate(count * sizeof(T)));
   }
   static void deallocate(T* memory, size_t count) {
     mailbox::Pool::Free(memory, count * sizeof(T));
   }
-  bool operator==(const PoolAllocator&) const = default;
+  template <typename U>
+  bool operator==(const PoolAllocator<U>& /*other*/) const {
+    return true;
+  }
 };
 
 }  // namespace pinwheel
