@@ -1,7 +1,17 @@
-// Coroutines that an ordinary object owns. They belong to no actor, so they can
-// outlive the one that started them, and they are cancelled with the group.
+// Runs coroutines in the background on behalf of an ordinary object, and
+// cancels them when that object is destroyed. They belong to no actor, so they
+// can outlive the actor that started them.
 //
-//   uploads_.Start([this]() -> Task<> { co_await SendBody(); });
+//   class Uploader {
+//    public:
+//     void Upload(std::string body) {
+//       tasks_.Start([this, body]() -> Task<> { co_await Send(body); });
+//     }
+//
+//    private:
+//     Connection connection_;
+//     TaskGroup tasks_;  // Last, so that its tasks are cancelled first.
+//   };
 
 #ifndef PINWHEEL_LOOP_TASK_GROUP_H_
 #define PINWHEEL_LOOP_TASK_GROUP_H_
@@ -16,11 +26,13 @@
 
 namespace pinwheel {
 
-// Use it on one loop's thread.
+// Use it on one loop's thread. Closing the loop does not cancel the group's
+// tasks, so a group with unfinished tasks must be destroyed before the loop is.
 class TaskGroup {
  public:
   TaskGroup() = default;
-  // Cancels the tasks, the newest first. None of them may be running.
+  // Cancels the tasks, the newest first. None of them may be running, so a task
+  // must not destroy its own group.
   ~TaskGroup() { internal::Fiber::CancelAll(fibers_); }
 
   // Runs the Task<> that `make_task` returns, beginning within this call and in

@@ -1,6 +1,7 @@
 // A Span is a named piece of work in a trace. While it exists, its context is
 // passed on with every message, request, coroutine and HTTP request that the
 // code starts.
+// EventLoop's own Post, Start and timer methods do not pass it on.
 //
 //   Task<> On(Checkout checkout) {
 //     const Span span("checkout", Span::kStartTrace);

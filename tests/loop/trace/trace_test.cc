@@ -1,8 +1,11 @@
 #include <map>
+#include <optional>
+#include <string>
 
 #include "gtest/gtest.h"
 #include "nlohmann/json.hpp"
 #include "pinwheel/loop/sleep.h"
+#include "pinwheel/loop/task_group.h"
 #include "pinwheel/loop/trace/chrome_format.h"
 #include "pinwheel/loop/trace/recording.h"
 #include "pinwheel/loop/trace/span.h"
@@ -34,6 +37,49 @@ TEST_F(TraceTest, ASpanOutsideATraceDoesNothing) {
     co_return;
   });
   EXPECT_TRUE(recording.Finish().spans.empty());
+}
+
+TEST_F(TraceTest, AScopeSetsTheContextWithoutASpanAndRestoresTheOuterOne) {
+  TraceRecording recording;
+  RunToEnd([]() -> Task<> {
+    {
+      const TraceScope outer(TraceContext{.trace_low = 1, .span = 7});
+      EXPECT_EQ(CurrentSpan(), 7U);
+      {
+        const TraceScope untraced(std::nullopt);
+        EXPECT_FALSE(CurrentTrace());
+      }
+      EXPECT_EQ(CurrentSpan(), 7U);
+    }
+    EXPECT_FALSE(CurrentTrace());
+    co_return;
+  });
+  EXPECT_TRUE(recording.Finish().spans.empty());
+}
+
+TEST_F(TraceTest, ASpanInAScopeIsAChildOfItsContext) {
+  TraceRecording recording;
+  loop_.Post([] {
+    const TraceScope scope(TraceContext{.trace_low = 1, .span = 7});
+    const Span span("child");
+  });
+  Run();
+  const RecordedSpans recorded = recording.Finish();
+  ASSERT_EQ(recorded.spans.size(), 1U);
+  EXPECT_EQ(recorded.spans[0].parent, 7U);
+  EXPECT_EQ(recorded.spans[0].context.trace_low, 1U);
+}
+
+TEST_F(TraceTest, AGroupsTaskKeepsTheContextOfAScopeThatHasEnded) {
+  TaskGroup group;
+  loop_.Post([&] {
+    const TraceScope scope(TraceContext{.trace_low = 1, .span = 7});
+    group.Start([this]() -> Task<> {
+      co_await Sleep(1ms);
+      Note(std::to_string(CurrentSpan()));
+    });
+  });
+  EXPECT_EQ(Run(), "7");
 }
 
 TEST_F(TraceTest, SpansNestInAPlainTaskAndLeaveNothingBehind) {
