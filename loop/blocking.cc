@@ -51,8 +51,9 @@ class BlockingQueue {
     if (closed_) return PoolDestroyedError();
     if (const size_t ahead = running_ + jobs_.size();
         ahead >= threads_.size()) {
-      if (absl::Status status = EnsureCapacity(ahead); !status.ok())
+      if (absl::Status status = EnsureCapacity(ahead); !status.ok()) {
         return status;
+      }
     }
     job->queue_position_ = jobs_.insert(jobs_.end(), job);
     WakeOne(lock);
@@ -63,8 +64,9 @@ class BlockingQueue {
   // it, so its captures are not destroyed while the lock is held.
   void Withdraw(BlockingJob& job) {
     const std::lock_guard lock(mutex_);
-    if (job.queue_position_)
+    if (job.queue_position_) {
       jobs_.erase(*std::exchange(job.queue_position_, std::nullopt));
+    }
   }
 
   void Close() {
@@ -194,8 +196,10 @@ void BlockingWait::await_suspend(std::coroutine_handle<> handle) {
     job->RunUnlessCancelled();
     BlockingJob::ResumeAwaiter(job);
   };
-  if (loop.platform().TakeBlockingJob(run_and_resume, queue_->has_one_thread()))
+  if (loop.platform().TakeBlockingJob(run_and_resume,
+                                      queue_->has_one_thread())) {
     return;
+  }
   if (absl::Status queued = queue_->Add(job_); !queued.ok()) {
     job_->Fail(std::move(queued));
     waiter_.ResumeLater();

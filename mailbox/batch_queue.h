@@ -62,8 +62,9 @@ class BatchQueue {
 
   void PrefetchForDequeue() const {
     PrefetchToRead(next_element_, 1);
-    for (size_t producer = 0; producer < kProducers; ++producer)
+    for (size_t producer = 0; producer < kProducers; ++producer) {
       PrefetchCounters(producer);
+    }
   }
 
   // Takes the batch with this number, or returns false if it has not arrived.

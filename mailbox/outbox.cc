@@ -25,8 +25,9 @@ void* Outbox::AllocateInNewPage(uint32_t inbox, size_t bytes) {
 void Outbox::PublishBatches() {
   // All tickets are reserved before any is filled, so that nothing which one
   // receiver sends in response can overtake our batch for another.
-  for (PendingPage& pending : pending_pages_)
+  for (PendingPage& pending : pending_pages_) {
     pending.ticket = pending.inbox->Reserve();
+  }
 
   std::vector<Batch> refused;
   for (const PendingPage& pending : pending_pages_) {

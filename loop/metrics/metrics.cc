@@ -173,8 +173,9 @@ class MetricTable {
       if (known.type != family.type) {
         ThrowInvalid(name, "it is already a " + std::string(known.type));
       }
-      if (known.bounds != family.bounds)
+      if (known.bounds != family.bounds) {
         ThrowInvalid(name, "it has other bounds");
+      }
       return known;
     }
     std::vector<std::string> claims = {name};
@@ -182,8 +183,9 @@ class MetricTable {
       claims = {name, name + "_bucket", name + "_sum", name + "_count"};
     }
     for (const std::string& claim : claims) {
-      if (claimed_.contains(claim))
+      if (claimed_.contains(claim)) {
         ThrowInvalid(name, "another metric has " + claim);
+      }
     }
     claimed_.insert(claims.begin(), claims.end());
     return families_[name] = std::move(family);

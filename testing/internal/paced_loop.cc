@@ -43,8 +43,9 @@ SimulatedThread::WorkState PacedLoop::GetWorkState() {
   const TimePoint now = scheduler_.now();
   if (now < paused_until_) return {.next_deadline = paused_until_};
   const TimePoint next = internals_.NextWork();
-  if (next <= now)
+  if (next <= now) {
     return {.ready = true, .next_deadline = internals_.NextDeadline()};
+  }
   auto& selector = static_cast<SimulatedSelector&>(internals_.selector());
   return {.ready = !held_.empty() || selector.HasEvents(),
           .next_deadline = next};

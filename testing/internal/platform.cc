@@ -36,8 +36,9 @@ int SimulatedSelector::Modify(int fd, unsigned interest, uint64_t attachment) {
 void SimulatedSelector::Remove(int fd) {
   if (interests_.erase(fd) == 0) return;
   maybe_ready_.erase(fd);
-  if (TcpSocket* socket = network_.Find(host_, fd))
+  if (TcpSocket* socket = network_.Find(host_, fd)) {
     socket->set_watcher(nullptr);
+  }
 }
 
 Selector::Event SimulatedSelector::EventOf(int fd) {

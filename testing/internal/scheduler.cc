@@ -133,8 +133,9 @@ TimePoint Scheduler::FindReady() {
   for (WeightedThread& entry : threads_) {
     const WorkState state = entry.thread->GetWorkState();
     if (state.ready) ready_.push_back(&entry);
-    if (state.next_deadline > now_)
+    if (state.next_deadline > now_) {
       first = std::min(first, state.next_deadline);
+    }
   }
   return first;
 }

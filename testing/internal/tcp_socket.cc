@@ -225,8 +225,9 @@ void TcpSocket::Transmit() {
 void TcpSocket::DeliverSyn() {
   if (remote_host_ < 0) return MarkBroken(EHOSTUNREACH);
   TcpSocket* listener = network_.FindListener(remote_host_, remote_);
-  if (network_.rng().Chance(network_.options().refuse_chance))
+  if (network_.rng().Chance(network_.options().refuse_chance)) {
     listener = nullptr;
+  }
   if (listener != nullptr &&
       listener->unaccepted_.size() > listener->backlog_) {
     Scheduler& scheduler = network_.scheduler();
