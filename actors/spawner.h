@@ -7,7 +7,6 @@
 #ifndef PINWHEEL_ACTORS_SPAWNER_H_
 #define PINWHEEL_ACTORS_SPAWNER_H_
 
-#include <concepts>
 #include <stdexcept>
 #include <type_traits>
 #include <utility>
@@ -63,11 +62,14 @@ class Spawner {
                                   overflow,        {},   daemon};
     return SpawnWith<A>(&options, std::forward<Args>(args)...);
   }
-  // With a SpawnOptions. Throws std::invalid_argument if that asks for
-  // restarts.
-  template <typename A, std::same_as<SpawnOptions> Options, typename... Args>
-  RefTo<A> Spawn(const Options& options, Args&&... args) {
-    if (options.restart.given() && options.restart != Restart::kTemporary) {
+  // With a SpawnOptions. A variable may serve both Spawn and Supervise, so its
+  // `restart` is ignored. A temporary that asks for restarts is a mistake, and
+  // throws std::invalid_argument.
+  template <typename A, typename Options, typename... Args>
+    requires kStartsWithOptions<Options>
+  RefTo<A> Spawn(Options&& options, Args&&... args) {
+    if (!std::is_reference_v<Options> && options.restart.given() &&
+        options.restart != Restart::kTemporary) {
       throw std::invalid_argument(
           "Spawn never restarts an actor, so it takes no .restart: use "
           "Supervise");

@@ -112,7 +112,7 @@ void EventLoop::Iterate(bool may_block) {
   } else {
     RunPacedLocalTasks();
   }
-  if (extension_ != nullptr) extension_->OnSliceEnd();
+  if (extension_ != nullptr) extension_->AfterLocalTasks();
   PublishOutbox();
   RunTailTasks();
   FinishIteration(start);

@@ -54,7 +54,8 @@ void Redialer::DialLater() {
 
 bool Redialer::Redial() {
   if (!options_.reconnect) return false;
-  // A server that accepts and then hangs up is not back yet.
+  // The backoff starts afresh only after a connection that lasted, since a
+  // server that accepts and then hangs up has not recovered.
   const std::optional<TimePoint> since = std::exchange(connected_at_, {});
   if (since && actor_.loop().Now() - *since >= options_.reconnect->longest) {
     failures_ = 0;

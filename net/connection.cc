@@ -124,7 +124,8 @@ Task<absl::StatusOr<std::string>> ConnectionBase::ReadWith(Codec& codec) {
   }
   if (input_over_) co_return Draining();
   absl::StatusOr<std::string> frame = co_await stream_->Read(codec);
-  // The stream counts its input as ended once the handler has been told too.
+  // The stream treats its input as ended only once it has told its handler too,
+  // which it does not do while it is paused.
   if (has_run_ && !input_over_ && absl::IsOutOfRange(frame.status())) {
     stream_->ResumeReading(Stream::kActor);
   }

@@ -66,6 +66,7 @@ def _commands(files: list[Path], fix: bool) -> list[Command]:
         *_on(python, "ruff", "check", "--quiet"),
         *_on(python, "ruff", "format", "--quiet", "--diff"),
         *_on(typed, "/usr/bin/mypy", "--strict", "--explicit-package-bases", "--cache-dir=.cache"),
+        *([[sys.executable, "-Bm", "tools.includes"]] if cpp else []),
         *_clang_tidy(cpp),
     ]
 

@@ -202,7 +202,8 @@ absl::Status RuntimeCore::Wait() {
   return result;
 }
 
-// The root's loop may be the one that is stuck, so this keeps the time too.
+// Returns whether every loop has closed. The root's loop has a timer for the
+// deadline, but may itself be stuck, so this thread watches the deadline too.
 bool RuntimeCore::AwaitLoops() {
   const auto all_closing = [this] { return closing_loops() == loop_count(); };
   const auto all_closed = [this] { return closed_ == loop_count(); };

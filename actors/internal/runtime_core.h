@@ -1,5 +1,5 @@
 // What a Runtime's loops share, and how a run ends. If a handler never returns,
-// this is left behind with its thread.
+// its thread is abandoned, and this object is leaked so that it stays valid.
 
 #ifndef PINWHEEL_ACTORS_INTERNAL_RUNTIME_CORE_H_
 #define PINWHEEL_ACTORS_INTERNAL_RUNTIME_CORE_H_
@@ -38,7 +38,7 @@ class RuntimeCore final : public ActorTree {
   // Whether the calling thread is running one of these loops.
   bool OwnsCallingThread() const;
 
-  // As Runtime's.
+  // Runtime documents these.
   void Shutdown(absl::Status reason);
   bool shutting_down() const { return shutting_down_; }
   StallState stall(int number) const;

@@ -22,7 +22,7 @@ class ThreadDriver final : public LoopDriver {
   bool RunUntil(absl::FunctionRef<bool()> done, Duration limit) override;
   void Join(EventLoop& loop) override;
 
-  // Leaves the threads that have not been joined to themselves.
+  // Detaches the threads that have not been joined.
   void Detach();
 
  private:

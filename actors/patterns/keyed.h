@@ -40,12 +40,12 @@ namespace pinwheel {
 struct KeyedOptions {
   // How long an actor stays after the last message for its key.
   Duration idle_timeout = std::chrono::minutes(2);
-  // One more retires the actor that has been idle longest.
+  // Past this many, a new key retires the actor that has been idle longest.
   size_t max_actors = 1'000'000;
   // For each actor. Unless it names a loop, the actors are spread.
   SpawnOptions actor = {};
   // Each key has a restart budget of its own. When that is used up, the waiting
-  // mail is dead, and the next message starts afresh.
+  // mail becomes dead letters, and the next message starts afresh.
   Supervision supervision = {};
 };
 

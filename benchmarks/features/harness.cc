@@ -46,7 +46,7 @@ Task<std::vector<Ref<Sink>>> SpawnSinks(Driver& driver, int64_t count) {
 // A loop delivers in one order, so one sink speaks for all that share its loop.
 Task<> SyncLoops(Driver& driver, std::span<const Ref<Sink>> sinks) {
   const size_t loops = driver.runtime().loop_count();
-  std::vector<decltype(sinks[0].Ask(Sync{}))> asks;
+  std::vector<AskAwaiter<Sync>> asks;
   asks.reserve(loops);
   for (const Ref<Sink> sink : sinks.first(std::min(loops, sinks.size()))) {
     asks.push_back(sink.Ask(Sync{}, kForever));

@@ -139,7 +139,7 @@ void AllToAll(State& state) {
       sprayers[loop] = driver.Spawn<Sprayer>({.loop = loop});
     }
     for ([[maybe_unused]] auto iteration : state) {
-      std::vector<decltype(sprayers[0].Ask(Spray{}))> asks;
+      std::vector<AskAwaiter<Spray>> asks;
       asks.reserve(loops);
       for (const Recipient<Spray> sprayer : sprayers) {
         asks.push_back(sprayer.Ask(Spray{&sinks}, kForever));

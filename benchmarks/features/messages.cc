@@ -180,7 +180,7 @@ void AsksInFlight(State& state) {
   RunInActor(loops, [&](Driver& driver) -> Task<> {
     const Ref<Sink> sink = driver.Spawn<SinkActor>({.loop = loops - 1});
     for ([[maybe_unused]] auto iteration : state) {
-      std::vector<decltype(sink.Ask(Sync{}))> asks;
+      std::vector<AskAwaiter<Sync>> asks;
       asks.reserve(state.range(1));
       for (int64_t i = state.range(1); i > 0; --i) {
         asks.push_back(sink.Ask(Sync{}));

@@ -103,11 +103,8 @@ class Session : public pinwheel::Connection<> {
   }
 
   Task<absl::Status> AskSeveral() {
-    std::vector<decltype(Ask(0))> asks;
-    asks.reserve(round_->busy_shards().size());
-    for (const uint32_t shard : round_->busy_shards())
-      asks.push_back(Ask(shard));
-    for (auto& reply : co_await pinwheel::WhenAll(std::move(asks))) {
+    const auto ask = [this](uint32_t shard) { return Ask(shard); };
+    for (auto& reply : co_await pinwheel::WhenAll(round_->busy_shards(), ask)) {
       std::unique_ptr<Batch> batch = co_await OrReturn(std::move(reply));
       const size_t shard = batch->shard;
       round_->batch(shard) = std::move(batch);

@@ -18,7 +18,7 @@ class Extension {
   virtual void OnArrival(mailbox::Cursor mail) = 0;
   // Called once in each iteration, after the local tasks and before the tail
   // tasks.
-  virtual void OnSliceEnd() = 0;
+  virtual void AfterLocalTasks() = 0;
   // Called when the loop closes, before the work that is still queued is
   // dropped.
   virtual void OnClose() = 0;

@@ -15,7 +15,7 @@
 #include "pinwheel/loop/trace/chrome_format.h"
 #include "pinwheel/loop/trace/recording.h"
 #include "pinwheel/net/address.h"
-#include "pinwheel/net/admin/internal/census.h"
+#include "pinwheel/net/admin/internal/inventory.h"
 #include "pinwheel/net/admin/internal/json.h"
 #include "pinwheel/net/admin/prometheus.h"
 #include "pinwheel/net/http/server.h"
@@ -50,10 +50,10 @@ absl::StatusOr<int> Number(const HttpRequest& request, const char* name,
   return number;
 }
 
-absl::StatusOr<internal::CensusCursor> Cursor(const HttpRequest& request) {
+absl::StatusOr<internal::InventoryCursor> Cursor(const HttpRequest& request) {
   const std::string text = request.Query("from").value_or("0.0");
   const std::pair<std::string, std::string> parts = absl::StrSplit(text, '.');
-  internal::CensusCursor cursor;
+  internal::InventoryCursor cursor;
   if (!absl::SimpleAtoi(parts.first, &cursor.loop) || cursor.loop < 0 ||
       !absl::SimpleAtoi(parts.second, &cursor.slot) ||
       cursor.slot >= kMaxActorsPerLoop) {
@@ -75,7 +75,8 @@ absl::StatusOr<internal::Rank> RankBy(const std::string& key) {
       "sort must be backlog, children, restarts or wait");
 }
 
-// A web page can point a name of its own at 127.0.0.1, and then read from it.
+// Guards against DNS rebinding: a web page can point a name of its own at
+// 127.0.0.1, and then read from it.
 bool NamesNoOtherSite(const HttpRequest& request) {
   std::string host(request.headers.Get("Host").value_or("localhost"));
   if (host.ends_with(']') || host.find(':') == std::string::npos) host += ":80";
@@ -139,27 +140,27 @@ class Pages {
   Answer Actors(const HttpRequest& request) {
     const int limit =
         co_await OrReturn(Number(request, "limit", kDefaultLimit, kMaxLimit));
-    internal::Census<ActorInfo> census;
+    internal::Inventory<ActorInfo> inventory;
     if (const std::optional<std::string> sort = request.Query("sort")) {
       if (request.Query("from")) {
         co_return absl::InvalidArgumentError("a sorted list has no pages");
       }
       const internal::Rank rank = co_await OrReturn(RankBy(*sort));
-      census = co_await internal::TopActors(runtime_, rank, limit);
+      inventory = co_await internal::TopActors(runtime_, rank, limit);
     } else {
-      const internal::CensusCursor from = co_await OrReturn(Cursor(request));
-      census = co_await internal::PageOfActors(runtime_, from, limit);
+      const internal::InventoryCursor from = co_await OrReturn(Cursor(request));
+      inventory = co_await internal::PageOfActors(runtime_, from, limit);
     }
-    co_return HttpResponse::Json(internal::ActorsJson(census));
+    co_return HttpResponse::Json(internal::ActorsJson(inventory));
   }
 
   Answer Failures(const HttpRequest& request) {
     const int limit =
         co_await OrReturn(Number(request, "limit", kDefaultLimit, kMaxLimit));
-    const internal::Census<FailureInfo> census =
+    const internal::Inventory<FailureInfo> inventory =
         co_await internal::LatestFailures(runtime_, limit);
     co_return HttpResponse::Json(
-        internal::FailuresJson(census, runtime_.loop(0).platform().Now()));
+        internal::FailuresJson(inventory, runtime_.loop(0).platform().Now()));
   }
 
   Answer Trace(const HttpRequest& request) {

@@ -32,9 +32,9 @@ class HttpConnection final : public Actor<>,
                                                      false};
 
   void RunHandlers(absl::FunctionRef<void()> handlers) override {
-    if (!Feed(handlers)) connection_.Hold();
+    if (!Feed(handlers)) connection_.PauseRequests();
   }
-  void ResumeInput() override { connection_.Release(); }
+  void ResumeInput() override { connection_.ResumeRequests(); }
 
   void StartTask(absl::AnyInvocable<Task<>()> make_task) override {
     Start(std::move(make_task));

@@ -1,13 +1,13 @@
 #include "pinwheel/net/http/websocket.h"
 
 #include "pinwheel/net/http/internal/frames.h"
-#include "pinwheel/net/http/internal/websocket_link.h"
+#include "pinwheel/net/http/internal/websocket_connection.h"
 
 namespace pinwheel {
 namespace {
 
 using internal::http::Opcode;
-using internal::http::WebSocketLink;
+using internal::http::WebSocketConnection;
 
 Opcode OpcodeFor(bool binary) {
   return binary ? Opcode::kBinary : Opcode::kText;
@@ -27,48 +27,50 @@ SharedWebSocketMessage::SharedWebSocketMessage(const WebSocketMessage& message)
 }
 
 WebSocket::~WebSocket() {
-  if (link_ != nullptr) link_->CloseInBackground();
+  if (connection_ != nullptr) connection_->CloseInBackground();
 }
 
 Task<absl::StatusOr<WebSocketMessage>> WebSocket::Receive() {
-  return WebSocketLink::Receive(link_);
+  return WebSocketConnection::Receive(connection_);
 }
 
 absl::Status WebSocket::Send(std::string_view text) {
   if (!internal::http::IsUtf8(text)) return NotUtf8();
-  return link_->Send(Opcode::kText, text);
+  return connection_->Send(Opcode::kText, text);
 }
 
 absl::Status WebSocket::Send(const WebSocketMessage& message) {
   if (!message.binary) return Send(message.data);
-  return link_->Send(Opcode::kBinary, message.data);
+  return connection_->Send(Opcode::kBinary, message.data);
 }
 
 absl::Status WebSocket::Send(const SharedWebSocketMessage& message) {
   if (message.frame_ == nullptr) return NotUtf8();
-  if (link_->side() == WebSocketLink::kServer) {
-    return link_->SendFrame(message.frame_);
+  if (connection_->side() == WebSocketConnection::kServer) {
+    return connection_->SendFrame(message.frame_);
   }
   // A client has to mask each frame afresh.
   const std::string_view frame = *message.frame_;
-  return link_->Send(OpcodeFor(message.binary_),
-                     frame.substr(frame.size() - message.payload_bytes_));
+  return connection_->Send(OpcodeFor(message.binary_),
+                           frame.substr(frame.size() - message.payload_bytes_));
 }
 
 Task<absl::Status> WebSocket::CaughtUp() {
-  return WebSocketLink::CaughtUp(link_);
+  return WebSocketConnection::CaughtUp(connection_);
 }
 
 void WebSocket::Close(int code, std::string_view reason) {
-  if (link_ != nullptr) link_->Close(code, reason);
+  if (connection_ != nullptr) connection_->Close(code, reason);
 }
 
-const std::string& WebSocket::protocol() const { return link_->protocol(); }
+const std::string& WebSocket::protocol() const {
+  return connection_->protocol();
+}
 
-int WebSocket::close_code() const { return link_->close_code(); }
+int WebSocket::close_code() const { return connection_->close_code(); }
 
 const std::string& WebSocket::close_reason() const {
-  return link_->close_reason();
+  return connection_->close_reason();
 }
 
 }  // namespace pinwheel

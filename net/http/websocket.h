@@ -16,30 +16,23 @@
 #ifndef PINWHEEL_NET_HTTP_WEBSOCKET_H_
 #define PINWHEEL_NET_HTTP_WEBSOCKET_H_
 
-#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/statusor.h"
-#include "pinwheel/loop/clock.h"
 #include "pinwheel/loop/task.h"
 #include "pinwheel/net/http/client.h"
 #include "pinwheel/net/http/message.h"
+#include "pinwheel/net/http/websocket_types.h"
 
 namespace pinwheel {
 namespace internal::http {
-class WebSocketLink;
+class WebSocketConnection;
 }  // namespace internal::http
-
-struct WebSocketMessage {
-  std::string data;
-  bool binary = false;
-};
 
 // A message that is encoded once, to be sent on many connections. Copies share
 // its bytes, on any loop.
@@ -56,30 +49,15 @@ class SharedWebSocketMessage {
   bool binary_;
 };
 
-struct WebSocketOptions {
-  // A larger message closes the connection with the code 1009.
-  size_t max_message_bytes = size_t{16} << 20;
-  // A peer that is silent for this long gets a ping, and is dropped if it stays
-  // silent for as long again. kForever turns that off.
-  Duration ping_interval = std::chrono::seconds(30);
-  // How long Close waits for the peer's answer.
-  Duration close_timeout = std::chrono::seconds(5);
-  // Subprotocols, the preferred first.
-  std::vector<std::string> protocols = {};
-  // A server always accepts requests from pages on its own host, and requests
-  // with no Origin header, which do not come from a browser. This lists further
-  // origins to accept, such as "https://example.org", or "*" for all.
-  std::vector<std::string> allowed_origins = {};
-};
-
 // It belongs to its loop's thread.
 class WebSocket {
  public:
-  explicit WebSocket(std::shared_ptr<internal::http::WebSocketLink> link)
-      : link_(std::move(link)) {}
+  explicit WebSocket(
+      std::shared_ptr<internal::http::WebSocketConnection> connection)
+      : connection_(std::move(connection)) {}
   WebSocket(WebSocket&&) = default;
   WebSocket& operator=(WebSocket other) noexcept {
-    std::swap(link_, other.link_);
+    std::swap(connection_, other.connection_);
     return *this;
   }
   // Unless Close was called, it closes with the code 1001, "going away". What
@@ -114,7 +92,7 @@ class WebSocket {
   const std::string& close_reason() const;
 
  private:
-  std::shared_ptr<internal::http::WebSocketLink> link_;
+  std::shared_ptr<internal::http::WebSocketConnection> connection_;
 };
 
 // A session runs on the connection's loop. The socket is closed when the

@@ -10,14 +10,14 @@
 #include "absl/strings/str_join.h"
 #include "openssl/sha.h"
 #include "pinwheel/net/http/internal/client_connection.h"
-#include "pinwheel/net/http/internal/websocket_link.h"
+#include "pinwheel/net/http/internal/websocket_connection.h"
 #include "pinwheel/net/http/websocket.h"
 
 namespace pinwheel {
 namespace {
 
 using internal::http::SameIgnoringCase;
-using internal::http::WebSocketLink;
+using internal::http::WebSocketConnection;
 
 constexpr size_t kKeyBytes = 16;
 
@@ -137,10 +137,10 @@ HttpResponse AcceptWebSocket(const HttpRequest& request,
   response.upgrade = std::make_shared<HttpUpgrade>(
       [session = std::move(session), options,
        protocol](std::unique_ptr<Stream> stream) mutable {
-        return RunSession(
-            WebSocket(std::make_shared<WebSocketLink>(
-                std::move(stream), WebSocketLink::kServer, options, protocol)),
-            session);
+        return RunSession(WebSocket(std::make_shared<WebSocketConnection>(
+                              std::move(stream), WebSocketConnection::kServer,
+                              options, protocol)),
+                          session);
       });
   return response;
 }
@@ -173,8 +173,8 @@ Task<absl::StatusOr<WebSocket>> ConnectWebSocket(
   const absl::Status status =
       response.ok() ? CheckAnswer(request, key, *response) : response.status();
   if (!status.ok()) co_return internal::WithContext(status, server.address);
-  co_return WebSocket(std::make_shared<WebSocketLink>(
-      connection->TakeStream(), WebSocketLink::kClient, options.socket,
+  co_return WebSocket(std::make_shared<WebSocketConnection>(
+      connection->TakeStream(), WebSocketConnection::kClient, options.socket,
       std::string(
           response->headers.Get("Sec-WebSocket-Protocol").value_or(""))));
 }

@@ -55,6 +55,12 @@ void Use(Runtime& runtime) {
   static_cast<void>(counter.Ask(Add{}));
 #elif defined(WRONG_ARGUMENTS)
   runtime.Spawn<CounterActor>(1, 2);
+#elif defined(RESTART_FOR_SPAWN)
+  runtime.Spawn<CounterActor>({.name = "a", .restart = Restart::kTransient});
+#elif defined(REF_FROM_NUMBER)
+  AnyRef(uint64_t{1} << 45).alive();
+#elif defined(UNCHECKED_CAST)
+  Ref<Protocol<Add>>(counter.id()).Send(Add{});
 #elif defined(MOVE_ONLY_RECIPE)
   runtime.Supervise<CounterActor>(std::make_unique<int>());
 #endif

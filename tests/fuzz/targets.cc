@@ -212,7 +212,7 @@ void CheckCluster(std::string_view input) {
     if (!taken.ok() || *taken == 0) return taken;
     units.push_back({Encoded(frame)});
     Require(units.back()[0] == bytes.substr(0, *taken));
-    Require(!internal::ErrorIn(frame).ok());
+    Require(!internal::StatusFromFrame(frame).ok());
     const absl::Status hello = internal::CheckHello(frame, "ours");
     Require(!hello.ok() || frame.key == "ours");
     Require(std::ranges::none_of(hello.message(), absl::ascii_iscntrl));

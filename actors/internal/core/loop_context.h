@@ -106,7 +106,7 @@ class LoopContext final : Extension {
   void OnEnter() override { current_ = this; }
   void OnLeave() override { current_ = nullptr; }
   void OnArrival(mailbox::Cursor mail) override;
-  void OnSliceEnd() override { flow_->AfterLocalTasks(); }
+  void AfterLocalTasks() override { flow_->AfterLocalTasks(); }
   void OnClose() override { observer_.OnClose(); }
 
   static inline constinit thread_local LoopContext* current_ = nullptr;

@@ -61,20 +61,22 @@ std::string LoopsJson(const Runtime& runtime) {
   return Dump({{"clock_seconds", Seconds(now)}, {"loops", loops}});
 }
 
-std::string ActorsJson(const Census<ActorInfo>& census) {
+std::string ActorsJson(const Inventory<ActorInfo>& inventory) {
   Json actors = Json::array();
-  for (const ActorInfo& actor : census.found) actors.push_back(ToJson(actor));
+  for (const ActorInfo& actor : inventory.found)
+    actors.push_back(ToJson(actor));
   Json next;
-  if (census.next)
-    next = absl::StrCat(census.next->loop, ".", census.next->slot);
+  if (inventory.next)
+    next = absl::StrCat(inventory.next->loop, ".", inventory.next->slot);
   return Dump({{"actors", actors},
                {"next", next},
-               {"unresponsive_loops", census.unresponsive_loops}});
+               {"unresponsive_loops", inventory.unresponsive_loops}});
 }
 
-std::string FailuresJson(const Census<FailureInfo>& census, TimePoint now) {
+std::string FailuresJson(const Inventory<FailureInfo>& inventory,
+                         TimePoint now) {
   Json failures = Json::array();
-  for (const FailureInfo& failure : census.found) {
+  for (const FailureInfo& failure : inventory.found) {
     failures.push_back({{"id", Id(failure.ref)},
                         {"actor", failure.actor},
                         {"in", failure.cause},
@@ -82,7 +84,7 @@ std::string FailuresJson(const Census<FailureInfo>& census, TimePoint now) {
                         {"seconds_ago", Seconds(now - failure.time)}});
   }
   return Dump({{"failures", failures},
-               {"unresponsive_loops", census.unresponsive_loops}});
+               {"unresponsive_loops", inventory.unresponsive_loops}});
 }
 
 }  // namespace pinwheel::internal

@@ -7,13 +7,14 @@
 
 #include "pinwheel/actors/inspect.h"
 #include "pinwheel/actors/runtime.h"
-#include "pinwheel/net/admin/internal/census.h"
+#include "pinwheel/net/admin/internal/inventory.h"
 
 namespace pinwheel::internal {
 
 std::string LoopsJson(const Runtime& runtime);
-std::string ActorsJson(const Census<ActorInfo>& census);
-std::string FailuresJson(const Census<FailureInfo>& census, TimePoint now);
+std::string ActorsJson(const Inventory<ActorInfo>& inventory);
+std::string FailuresJson(const Inventory<FailureInfo>& inventory,
+                         TimePoint now);
 
 }  // namespace pinwheel::internal
 

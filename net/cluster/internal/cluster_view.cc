@@ -53,11 +53,11 @@ std::string KeyLayout::Owner(const std::string& kind, uint32_t shard) const {
   return absl::StrCat(Live(), "owners/", kind, "/", shard);
 }
 
-std::string KeyLayout::States(const std::string& kind) const {
+std::string KeyLayout::StatePrefix(const std::string& kind) const {
   return absl::StrCat(root_, "state/", kind, "/");
 }
 
-Revision ClaimOf(const std::vector<Claimant>& claimants, LeaseId lease) {
+Revision ClaimRevision(const std::vector<Claimant>& claimants, LeaseId lease) {
   const auto found = std::ranges::find(claimants, lease, &Claimant::lease);
   return found == claimants.end() ? 0 : found->since;
 }

@@ -29,7 +29,7 @@ class KeyLayout {
   std::string Host(const std::string& kind, LeaseId lease) const;
   std::string Owner(const std::string& kind, uint32_t shard) const;
   // The prefix of a kind's records.
-  std::string States(const std::string& kind) const;
+  std::string StatePrefix(const std::string& kind) const;
 
  private:
   std::string root_;
@@ -48,7 +48,7 @@ struct Claimant {
 
 // Returns the revision at which the holder of `lease` made its claim, or zero
 // if it is not among `claimants`.
-Revision ClaimOf(const std::vector<Claimant>& claimants, LeaseId lease);
+Revision ClaimRevision(const std::vector<Claimant>& claimants, LeaseId lease);
 
 // The writes that make a claim, and that withdraw the one made at `since`.
 StoreOperation Claim(std::string key, const Claimant& self);
@@ -72,14 +72,14 @@ struct ClusterView {
   // The nodes' addresses, sorted.
   std::vector<std::string> Members() const;
 
-  // OK if `trouble` is empty, and otherwise kUnavailable with that text.
+  // OK if `outage` is empty, and otherwise kUnavailable with that text.
   absl::Status status() const {
-    return trouble.empty() ? absl::OkStatus() : absl::UnavailableError(trouble);
+    return outage.empty() ? absl::OkStatus() : absl::UnavailableError(outage);
   }
 
   // Why this node is not a member of the cluster at present. It is empty while
   // the node is one.
-  std::string trouble;
+  std::string outage;
   Revision revision = 0;
   std::vector<Claimant> nodes;
   std::map<std::string, Kind, std::less<>> kinds;

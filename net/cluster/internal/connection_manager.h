@@ -19,7 +19,7 @@
 
 namespace pinwheel::internal::inline cluster {
 
-// Spawns the proxy for one protocol. Its address stands for that protocol.
+// Spawns the proxy for one protocol. Its address also identifies that protocol.
 using ProxyMaker = AnyRef (*)(ConnectionManager&, ProxyTarget);
 
 struct FindRemote {

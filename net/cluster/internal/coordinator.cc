@@ -40,7 +40,7 @@ Coordinator::Coordinator(std::shared_ptr<ClusterState> cluster)
 void Coordinator::OnStart() {
   absl::StatusOr<std::unique_ptr<Store>> store = options_.store();
   if (!store.ok()) {
-    trouble_ = store.status();
+    outage_ = store.status();
     return left_.Set();
   }
   store_ = *std::move(store);
@@ -49,7 +49,7 @@ void Coordinator::OnStart() {
     return FollowView(*store_, keys_, options_.shards,
                       [this](ClusterView view) { Publish(std::move(view)); });
   });
-  Start([this] { return Live(); });
+  Start([this] { return StayInCluster(); });
 }
 
 Task<> Coordinator::OnDrain() {
@@ -61,16 +61,16 @@ Task<> Coordinator::OnDrain() {
 
 void Coordinator::OnStop(const absl::Status& /*reason*/) {
   cluster_->Publish(std::make_shared<ClusterView>(
-      ClusterView{.trouble = "this node has left the cluster"}));
+      ClusterView{.outage = "this node has left the cluster"}));
 }
 
-Task<> Coordinator::Live() {
+Task<> Coordinator::StayInCluster() {
   while (!leaving_) {
     absl::Status cause = co_await Enter();
-    if (absl::IsFailedPrecondition(cause)) joiner_.Reply(cause);
+    if (absl::IsFailedPrecondition(cause)) join_responder_.Reply(cause);
     if (cause.ok()) cause = co_await Serve();
     if (cause.ok()) break;
-    SetTrouble(cause);
+    SetOutage(cause);
     co_await Sleep(RetryDelay());
   }
   co_await WhenAny(Revoke(), Sleep(kRevocationTime));
@@ -94,12 +94,12 @@ Task<absl::Status> Coordinator::Enter() {
 
 // Gives the reason for which the lease lapsed, or OK if the node has left.
 Task<absl::Status> Coordinator::Serve() {
-  SetTrouble(absl::OkStatus());
+  SetOutage(absl::OkStatus());
   batcher_.emplace(*store_, options_.lease);
   // With two writers, one batch gathers and travels while the other commits.
-  const auto end = co_await WhenAny(lease_->Keep(), Reconcile(),
+  const auto end = co_await WhenAny(lease_->KeepAlive(), Reconcile(),
                                     batcher_->Write(), batcher_->Write());
-  for (auto& [name, kind] : kinds_) kind.Abandon();
+  for (auto& [name, kind] : kinds_) kind.ReleaseAll();
   batcher_.reset();
   if (end.index() != 0) co_return absl::OkStatus();
   co_return WithContext(std::get<0>(end), "its lease has lapsed");
@@ -111,10 +111,10 @@ Task<> Coordinator::Reconcile() {
   while (true) {
     changed_.Reset();
     std::vector<StoreOperation> writes;
-    if (ClaimOf(view_->nodes, self.lease) == 0) {
+    if (ClaimRevision(view_->nodes, self.lease) == 0) {
       writes.push_back(Claim(keys_.Node(self.lease), self));
     } else {
-      joiner_.Reply();
+      join_responder_.Reply();
     }
     bool released = true;
     bool draining = false;
@@ -124,7 +124,8 @@ Task<> Coordinator::Reconcile() {
       draining = draining || kind.draining();
     }
     if (leaving_ && released) co_return;
-    // The view shows what came of them, and the next plan repeats the rest.
+    // The outcomes are not needed: the next view shows which writes took
+    // effect, and the next plan repeats the others.
     for (size_t next = 0; next < writes.size(); next += Store::kMaxOperations) {
       const size_t end = std::min(writes.size(), next + Store::kMaxOperations);
       const auto outcomes = co_await store_->Commit(
@@ -146,29 +147,29 @@ Task<> Coordinator::Revoke() {
   while (!(co_await lease_->Revoke()).ok()) co_await Sleep(RetryDelay());
 }
 
-void Coordinator::SetTrouble(const absl::Status& cause) {
+void Coordinator::SetOutage(const absl::Status& cause) {
   const std::string& address = cluster_->node->options.advertise;
-  const bool was_well = trouble_.ok();
-  trouble_ =
+  const bool was_in_cluster = outage_.ok();
+  outage_ =
       cause.ok()
           ? cause
           : absl::UnavailableError(absl::StrCat(
                 "node ", address, " is out of the cluster: ", cause.message()));
-  if (was_well != trouble_.ok()) {
-    Log(was_well ? Severity::kWarning : Severity::kInfo,
-        was_well ? std::string(trouble_.message())
-                 : absl::StrCat("node ", address, " is in the cluster"));
+  if (was_in_cluster != outage_.ok()) {
+    Log(was_in_cluster ? Severity::kWarning : Severity::kInfo,
+        was_in_cluster ? std::string(outage_.message())
+                       : absl::StrCat("node ", address, " is in the cluster"));
   }
-  if (trouble_ != view_->status()) Publish(*view_);
+  if (outage_ != view_->status()) Publish(*view_);
 }
 
 void Coordinator::Publish(ClusterView view) {
-  view.trouble = std::string(trouble_.message());
+  view.outage = std::string(outage_.message());
   const SharedView old =
       std::exchange(view_, std::make_shared<ClusterView>(std::move(view)));
   cluster_->Publish(view_);
   changed_.Set();
-  for (auto& follower : std::exchange(followers_, {})) follower.Reply();
+  for (auto& follower : std::exchange(view_waiters_, {})) follower.Reply();
   std::erase_if(subscribers_, [](AnyRef actor) { return !actor.alive(); });
   const MembersChanged members = {view_->Members()};
   if (members.addresses == old->Members()) return;
@@ -197,13 +198,13 @@ void Coordinator::On(AccessState access, Responder<StoreEntry> responder) {
 }
 
 void Coordinator::On(AwaitJoined /*request*/, Responder<void> responder) {
-  if (store_ == nullptr) return responder.Reply(trouble_);
-  joiner_ = std::move(responder);
+  if (store_ == nullptr) return responder.Reply(outage_);
+  join_responder_ = std::move(responder);
   changed_.Set();
   After(options_.join_timeout, [this] {
-    joiner_.Reply(trouble_.ok()
-                      ? absl::UnavailableError("the store has not answered")
-                      : trouble_);
+    join_responder_.Reply(
+        outage_.ok() ? absl::UnavailableError("the store has not answered")
+                     : outage_);
   });
 }
 
@@ -215,7 +216,8 @@ absl::Status Coordinator::On(HostKind host) {
   }
   const auto launch = [this, host](Fence fence) {
     const AnyRef shard = host.launch(
-        *this, Ownership(std::move(fence), keys_.States(host.kind), self()));
+        *this,
+        Ownership(std::move(fence), keys_.StatePrefix(host.kind), self()));
     Watch(shard, [this](const absl::Status& /*reason*/) { changed_.Set(); });
     return shard;
   };
@@ -226,7 +228,7 @@ absl::Status Coordinator::On(HostKind host) {
 
 void Coordinator::On(const AwaitNewView& request, Responder<void> responder) {
   if (request.known != view_) return responder.Reply();
-  followers_.push_back(std::move(responder));
+  view_waiters_.push_back(std::move(responder));
 }
 
 std::vector<AnyRef> Coordinator::On(const ListShards& request) const {

@@ -65,7 +65,7 @@ struct AddChild {
   using Reply = AnyRef;
   std::function<AnyRef(Coordinator&)> spawn;
 };
-// Answered once the view is another than `known`.
+// Answered once there is a newer view than `known`.
 struct AwaitNewView {
   using Reply = void;
   SharedView known;
@@ -102,12 +102,12 @@ class Coordinator final : public Actor<CoordinatorProtocol> {
   using Actor::Spawn;
 
  private:
-  Task<> Live();
+  Task<> StayInCluster();
   Task<absl::Status> Enter();
   Task<absl::Status> Serve();
   Task<> Reconcile();
   Task<> Revoke();
-  void SetTrouble(const absl::Status& cause);
+  void SetOutage(const absl::Status& cause);
   void Publish(ClusterView view);
 
   const std::shared_ptr<ClusterState> cluster_;
@@ -120,14 +120,14 @@ class Coordinator final : public Actor<CoordinatorProtocol> {
   std::map<std::string, HostedKind> kinds_;
 
   SharedView view_;
-  absl::Status trouble_;
+  absl::Status outage_;
   // Set by anything that may call for a new plan.
   Event changed_;
   bool leaving_ = false;
   Event left_;
 
-  Responder<void> joiner_;
-  std::vector<Responder<void>> followers_;
+  Responder<void> join_responder_;
+  std::vector<Responder<void>> view_waiters_;
   std::vector<Recipient<MembersChanged>> subscribers_;
 };
 

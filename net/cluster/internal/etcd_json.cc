@@ -125,7 +125,7 @@ absl::Status ErrorOf(const Json& reply) {
   const Json& error = nested ? reply.at("error") : reply;
   const int code = error.value("code", error.value("grpc_code", 0));
   if (code == 0 && !reply.contains("error")) return absl::OkStatus();
-  return ErrorIn(
+  return StatusFromFrame(
       {.target = static_cast<uint64_t>(code), .body = Text(error, "message")});
 }
 

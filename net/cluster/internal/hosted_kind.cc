@@ -20,7 +20,7 @@ HostedKind::HostedKind(std::string name, KeyLayout keys,
 void HostedKind::Plan(const ClusterView& view, const Claimant& self,
                       std::vector<StoreOperation>& writes) {
   const ClusterView::Kind& kind = view.Of(name_);
-  const Revision hosting = ClaimOf(kind.hosts, self.lease);
+  const Revision hosting = ClaimRevision(kind.hosts, self.lease);
   if (hosting == 0 && !leaving_) {
     writes.push_back(Claim(keys_.Host(name_, self.lease), self));
   } else if (hosting != 0 && leaving_) {
@@ -95,7 +95,7 @@ void HostedKind::Release(Shard& shard) {
   if (shard.actors) std::exchange(shard.actors, {}).Stop();
 }
 
-void HostedKind::Abandon() {
+void HostedKind::ReleaseAll() {
   for (Shard& shard : shards_) {
     Release(shard);
     // Forget the token, because a store that has been restored from a backup

@@ -42,7 +42,7 @@ class HostedKind {
   // Makes later calls of Plan hand over every shard and claim none.
   void Leave() { leaving_ = true; }
   // The lease has ended: releases every shard at once, without draining it.
-  void Abandon();
+  void ReleaseAll();
 
   bool draining() const { return Has(kDraining); }
   bool released() const { return !Has(kServing) && !Has(kDraining); }

@@ -31,7 +31,7 @@ Task<absl::Status> Lease::Revoke() {
   co_return absl::OkStatus();
 }
 
-Task<absl::Status> Lease::Keep() {
+Task<absl::Status> Lease::KeepAlive() {
   absl::Status cause;
   co_await WhenAny(Renew(cause), AwaitDeadline());
   deadline_ = TimePoint::min();

@@ -19,7 +19,7 @@ class Lease {
   Task<absl::Status> Acquire();
   // Keeps renewing the lease. It returns only when the lease has been lost,
   // with the reason.
-  Task<absl::Status> Keep();
+  Task<absl::Status> KeepAlive();
   Task<absl::Status> Revoke();
 
   LeaseId id() const { return id_; }

@@ -13,7 +13,7 @@ absl::Status ParseBody(std::string_view body, Proto& into) {
 }
 
 absl::Status CheckReply(const WireFrame& answer, std::string_view expected) {
-  if (answer.kind != FrameKind::kReply) return ErrorIn(answer);
+  if (answer.kind != FrameKind::kReply) return StatusFromFrame(answer);
   if (answer.type == expected || expected.empty()) return absl::OkStatus();
   return absl::UnimplementedError(absl::StrCat(
       "the reply is a ", Quoted(answer.type), ", not a ", Quoted(expected)));

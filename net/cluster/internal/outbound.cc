@@ -83,7 +83,7 @@ std::unique_ptr<Outbound::PendingCall> Outbound::Take(uint64_t call) {
   return pending;
 }
 
-Task<> Outbound::Settled() {
+Task<> Outbound::ReadyOrClosed() {
   while (!ready() && failure_.ok()) co_await changed_.Wait("another node");
 }
 
@@ -105,7 +105,7 @@ size_t Outbound::OnData(std::string_view bytes) {
 
 void Outbound::OnFrame(const WireFrame& frame) {
   if (frame.call == 0 && frame.kind == FrameKind::kError) {
-    Close(ErrorIn(frame));
+    Close(StatusFromFrame(frame));
   } else if (frame.call == 0 && frame.kind == FrameKind::kRefused) {
     End(absl::UnavailableError("it has shut down"), FrameKind::kRefused);
   } else if (!greeted_) {

@@ -49,7 +49,7 @@ class Outbound final : StreamHandler,
   // OK until it has closed, and then kUnavailable with the cause.
   const absl::Status& failure() const { return failure_; }
   // Until it is ready or has closed.
-  Task<> Settled();
+  Task<> ReadyOrClosed();
 
  private:
   struct PendingCall : PoolAllocated {

@@ -49,7 +49,7 @@ void ProxyBase::Transmit(OutgoingMessage outgoing) {
   }
   if (target_.link->ready() && !window_->exhausted()) return;
   ExtendTurn([this]() -> Task<> {
-    co_await target_.link->Settled();
+    co_await target_.link->ReadyOrClosed();
     co_await window_->Recovered();
   });
 }

@@ -14,11 +14,11 @@ namespace {
 constexpr size_t kMaxBodyBytes = kMaxFrameBytes - (2 * kMaxKeyBytes);
 constexpr Duration kRetryInterval = std::chrono::milliseconds(100);
 
-void PassOn(OutgoingMessage& outgoing, const WireFrame& answer) {
+void ReportAnswer(OutgoingMessage& outgoing, const WireFrame& answer) {
   if (outgoing.has_asker()) {
     outgoing.forward_reply(answer);
   } else if (answer.kind != FrameKind::kReply) {
-    ReportLost(outgoing.type, ErrorIn(answer));
+    ReportLost(outgoing.type, StatusFromFrame(answer));
   }
 }
 
@@ -38,7 +38,7 @@ ShardRouterBase::~ShardRouterBase() {
     shard.sent.splice(shard.sent.end(), shard.waiting);
     for (Item& item : shard.sent) {
       if (item.call != 0) shard.link->Withdraw(item.call);
-      PassOn(item.outgoing, ErrorFrame(0, stopped));
+      ReportAnswer(item.outgoing, ErrorFrame(0, stopped));
     }
   }
 }
@@ -73,7 +73,7 @@ absl::Status ShardRouterBase::Admit(const std::string& key,
         "the key has ", key.size(), " bytes and the message ", size,
         "; the limits are ", kMaxKeyBytes, " and ", kMaxBodyBytes));
   }
-  if (outgoing.has_asker() && !view_->trouble.empty()) {
+  if (outgoing.has_asker() && !view_->outage.empty()) {
     return view_->status();
   }
   return absl::OkStatus();
@@ -93,10 +93,10 @@ void ShardRouterBase::ReportIfWindowIsFull() {
 }
 
 void ShardRouterBase::Route(const std::string& key, OutgoingMessage outgoing) {
-  // The sender may have seen, in Cluster::status, what Follow has yet to hear.
+  // The sender may have seen a newer view in Cluster::status than Follow has.
   if (!cluster_->IsLatest(view_)) view_ = cluster_->view();
   if (const absl::Status admitted = Admit(key, outgoing); !admitted.ok()) {
-    return PassOn(outgoing, ErrorFrame(0, admitted));
+    return ReportAnswer(outgoing, ErrorFrame(0, admitted));
   }
   Shard& shard = shards_[ShardOf(key, shards_.size())];
   ReportIfWindowIsFull();
@@ -132,7 +132,7 @@ void ShardRouterBase::Flush(Shard& shard) {
 
 // Points the shard at its owner, over an open link.
 absl::Status ShardRouterBase::Connect(Shard& shard) {
-  if (!view_->trouble.empty()) return view_->status();
+  if (!view_->outage.empty()) return view_->status();
   const Claimant& owner = OwnerOf(shard);
   const bool same = owner.since == shard.token && shard.link != nullptr;
   if (owner.since == 0 || owner.since == shard.refused_token ||
@@ -145,7 +145,7 @@ absl::Status ShardRouterBase::Connect(Shard& shard) {
   ConnectionManager* const manager = cluster_->node->CurrentLoop()->manager;
   if (manager == nullptr)
     return absl::UnavailableError("this node has stopped");
-  // If the last attempt has failed, that says more than the next one can yet.
+  // The error of the last attempt is more useful than "has not answered".
   absl::Status failure = same ? shard.link->failure() : absl::OkStatus();
   shard.token = owner.since;
   shard.link = manager->LinkTo(owner.address);
@@ -194,17 +194,17 @@ void ShardRouterBase::Block(Shard& shard, absl::Status obstacle) {
   const TimePoint now = loop().Now();
   if (shard.obstacle.ok()) shard.blocked_since = now;
   shard.obstacle = std::move(obstacle);
-  const bool trouble = !view_->trouble.empty();
-  const bool hopeless =
-      draining_ && (trouble || view_->Of(kind_).hosts.empty());
+  const bool outage = !view_->outage.empty();
+  const bool can_never_go =
+      draining_ && (outage || view_->Of(kind_).hosts.empty());
   for (auto next = shard.waiting.begin(); next != shard.waiting.end();) {
     const auto item = next++;
     const bool expired = now - std::max(item->queued, shard.blocked_since) >=
                          cluster_->options.delivery_timeout;
     // An asker is told at once. A one-way message can only wait.
-    if (expired || hopeless || (trouble && item->outgoing.has_asker())) {
+    if (expired || can_never_go || (outage && item->outgoing.has_asker())) {
       Finish(shard.waiting, item, ErrorFrame(0, shard.obstacle));
-    } else if (!trouble) {
+    } else if (!outage) {
       break;
     }
   }
@@ -218,9 +218,10 @@ void ShardRouterBase::RetryLater() {
 void ShardRouterBase::AwaitLink(const std::shared_ptr<Outbound>& link) {
   if (!link->failure().ok()) return RetryLater();
   if (!awaited_links_->insert(link.get()).second) return;
-  // The task is the loop's, so that it does not hold up a drain.
+  // The task belongs to the loop, not to the actor, so a drain does not wait
+  // for it.
   loop().Start([this, link, weak = std::weak_ptr(awaited_links_)]() -> Task<> {
-    co_await link->Settled();
+    co_await link->ReadyOrClosed();
     if (weak.expired()) co_return;
     awaited_links_->erase(link.get());
     // After a failure, the timer paces the attempts.
@@ -230,7 +231,7 @@ void ShardRouterBase::AwaitLink(const std::shared_ptr<Outbound>& link) {
 
 void ShardRouterBase::Finish(Items& list, Items::iterator item,
                              const WireFrame& answer) {
-  PassOn(item->outgoing, answer);
+  ReportAnswer(item->outgoing, answer);
   window_->Refund(item->cost());
   if (!item->outgoing.has_asker()) --one_way_;
   list.erase(item);

@@ -102,7 +102,7 @@ WireFrame ErrorFrame(uint64_t call, const absl::Status& error) {
                    std::min(error.message().size(), kMaxErrorBytes)}};
 }
 
-absl::Status ErrorIn(const WireFrame& frame) {
+absl::Status StatusFromFrame(const WireFrame& frame) {
   constexpr auto kLast =
       static_cast<uint64_t>(absl::StatusCode::kUnauthenticated);
   const bool known = frame.target != 0 && frame.target <= kLast;

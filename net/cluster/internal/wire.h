@@ -100,7 +100,7 @@ class FrameEncoder {
 // The frame refers to the text of `error`.
 WireFrame ErrorFrame(uint64_t call, const absl::Status& error);
 // The status that a kError frame carries, which is never OK.
-absl::Status ErrorIn(const WireFrame& frame);
+absl::Status StatusFromFrame(const WireFrame& frame);
 
 WireFrame HelloFrame(std::string_view cluster);
 // Whether a peer that opens with this frame belongs to `cluster`.

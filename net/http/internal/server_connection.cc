@@ -43,12 +43,12 @@ ServerConnection::~ServerConnection() {
   if (stream_ != nullptr && busy_) stream_->Abort(absl::CancelledError(""));
 }
 
-void ServerConnection::Hold() {
+void ServerConnection::PauseRequests() {
   held_ = true;
   if (stream_ != nullptr) stream_->PauseReading();
 }
 
-void ServerConnection::Release() {
+void ServerConnection::ResumeRequests() {
   held_ = false;
   if (stream_ == nullptr || busy_) return;
   stream_->ResumeReading();

@@ -26,7 +26,7 @@ class ServerConnection final : StreamHandler, TimerBase {
   class Owner {
    public:
     // Must either call `handlers` immediately, on the owner's behalf, or call
-    // Hold if the owner cannot run them now.
+    // PauseRequests if the owner cannot run them now.
     virtual void RunHandlers(absl::FunctionRef<void()> handlers) = 0;
     // Must start the task before returning. If the task is still running when
     // the connection is to be destroyed, the owner must cancel it first.
@@ -43,9 +43,9 @@ class ServerConnection final : StreamHandler, TimerBase {
                    std::shared_ptr<const ServerConfig> config, Socket socket);
   ~ServerConnection();
 
-  // Takes no further request until Release.
-  void Hold();
-  void Release();
+  // Takes no further request until ResumeRequests.
+  void PauseRequests();
+  void ResumeRequests();
   // Closes after the response that is under way, if one is.
   void Drain();
 

@@ -60,10 +60,10 @@ TEST(Wire, ParsesWhatItEncodesAndNoTruncationOfItsNames) {
 
 TEST(Wire, AnErrorFrameNeverMeansSuccess) {
   for (const uint64_t code : {0, 17, 1 << 30}) {
-    EXPECT_TRUE(absl::IsUnknown(ErrorIn({.target = code})));
+    EXPECT_TRUE(absl::IsUnknown(StatusFromFrame({.target = code})));
   }
   const absl::Status error = absl::NotFoundError("gone");
-  EXPECT_EQ(ErrorIn(ErrorFrame(1, error)), error);
+  EXPECT_EQ(StatusFromFrame(ErrorFrame(1, error)), error);
 }
 
 TEST(Record, HasTheDocumentedLayout) {

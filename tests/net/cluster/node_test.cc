@@ -119,7 +119,7 @@ TEST_F(RemoteRef, MatchesOverlappingAsksWithTheirReplies) {
     const Ref<Service> ref =
         co_await OrReturn(co_await client_.node.Lookup<Service>(
             server_->node.address(), "service", kPatience));
-    std::vector<decltype(ref.Ask(Order()))> asks;
+    std::vector<AskAwaiter<Order>> asks;
     asks.reserve(3000);
     for (int i = 0; i < 3000; ++i) {
       asks.push_back(ref.Ask(MakeOrder("echo", std::to_string(i)), kPatience));
@@ -275,7 +275,7 @@ class HandPeer {
     EXPECT_TRUE(internal::ParseFrame(input_, frame));
     return frame;
   }
-  absl::Status Error() { return internal::ErrorIn(Receive()); }
+  absl::Status Error() { return internal::StatusFromFrame(Receive()); }
   void Greet(uint64_t number = 1) {
     WireFrame hello = internal::HelloFrame("default");
     hello.timeout_ms = UINT32_MAX;

@@ -1,4 +1,4 @@
-#include "pinwheel/net/http/internal/websocket_link.h"
+#include "pinwheel/net/http/internal/websocket_connection.h"
 
 #include <stdexcept>
 #include <utility>
@@ -16,9 +16,10 @@ void FillRandomly(std::span<char> bytes) {
   }
 }
 
-WebSocketLink::WebSocketLink(std::unique_ptr<Stream> stream, Side side,
-                             const WebSocketOptions& options,
-                             std::string protocol)
+WebSocketConnection::WebSocketConnection(std::unique_ptr<Stream> stream,
+                                         Side side,
+                                         const WebSocketOptions& options,
+                                         std::string protocol)
     : TimerBase(stream->loop()),
       stream_(std::move(stream)),
       decoder_(side == kServer, options.max_message_bytes),
@@ -31,33 +32,34 @@ WebSocketLink::WebSocketLink(std::unique_ptr<Stream> stream, Side side,
   if (stream_->closed()) End(stream_->error());
 }
 
-Task<absl::StatusOr<WebSocketMessage>> WebSocketLink::Receive(
-    std::shared_ptr<WebSocketLink> link) {
-  if (link->changed_.awaited()) {
+Task<absl::StatusOr<WebSocketMessage>> WebSocketConnection::Receive(
+    std::shared_ptr<WebSocketConnection> connection) {
+  if (connection->changed_.awaited()) {
     co_return absl::FailedPreconditionError(
         "another coroutine is receiving from this WebSocket");
   }
-  if (!link->unread_ && link->end_.ok()) {
-    co_await link->changed_.Wait("a WebSocket message");
+  if (!connection->unread_ && connection->end_.ok()) {
+    co_await connection->changed_.Wait("a WebSocket message");
   }
-  if (!link->unread_) co_return link->end_;
-  if (link->stream_ != nullptr) link->stream_->ResumeReading();
-  co_return *std::exchange(link->unread_, std::nullopt);
+  if (!connection->unread_) co_return connection->end_;
+  if (connection->stream_ != nullptr) connection->stream_->ResumeReading();
+  co_return *std::exchange(connection->unread_, std::nullopt);
 }
 
-Task<absl::Status> WebSocketLink::CaughtUp(
-    std::shared_ptr<WebSocketLink> link) {
-  co_await OrReturn(link->SendStatus());
-  co_return co_await link->stream_->CaughtUp();
+Task<absl::Status> WebSocketConnection::CaughtUp(
+    std::shared_ptr<WebSocketConnection> connection) {
+  co_await OrReturn(connection->SendStatus());
+  co_return co_await connection->stream_->CaughtUp();
 }
 
-absl::Status WebSocketLink::SendStatus() const {
+absl::Status WebSocketConnection::SendStatus() const {
   if (stream_ != nullptr && !stream_->error().ok()) return stream_->error();
   if (!closing_) return absl::OkStatus();
   return absl::FailedPreconditionError("the WebSocket is closing");
 }
 
-absl::Status WebSocketLink::Send(Opcode opcode, std::string_view payload) {
+absl::Status WebSocketConnection::Send(Opcode opcode,
+                                       std::string_view payload) {
   if (closing_) return SendStatus();
   std::optional<FrameMask> mask;
   if (side_ == kClient) FillRandomly(mask.emplace());
@@ -65,7 +67,7 @@ absl::Status WebSocketLink::Send(Opcode opcode, std::string_view payload) {
   return SendStatus();
 }
 
-absl::Status WebSocketLink::SendFrame(
+absl::Status WebSocketConnection::SendFrame(
     const std::shared_ptr<const std::string>& frame) {
   // Counting references to a short frame would cost more than copying it.
   constexpr size_t kLongestCopy = 512;
@@ -78,7 +80,7 @@ absl::Status WebSocketLink::SendFrame(
   return SendStatus();
 }
 
-void WebSocketLink::Close(int code, std::string_view reason) {
+void WebSocketConnection::Close(int code, std::string_view reason) {
   if (closing_) return;
   if (!IsCloseCode(code)) code = 1011;
   reason = reason.substr(0, kMaxControlBytes - 2);
@@ -91,13 +93,13 @@ void WebSocketLink::Close(int code, std::string_view reason) {
   StartCoarse(close_timeout_);
 }
 
-void WebSocketLink::CloseInBackground() {
+void WebSocketConnection::CloseInBackground() {
   Close(1001, "");
   End(absl::CancelledError("the WebSocket was destroyed"));
   Stream::CloseInBackground(std::move(stream_));
 }
 
-size_t WebSocketLink::OnData(std::string_view bytes) {
+size_t WebSocketConnection::OnData(std::string_view bytes) {
   silent_intervals_ = -1;
   std::string_view input = bytes;
   std::optional<WebSocketDecoder::Message> message = decoder_.Read(input);
@@ -121,7 +123,7 @@ size_t WebSocketLink::OnData(std::string_view bytes) {
   return taken;
 }
 
-void WebSocketLink::OnCloseFrame(const std::string& payload) {
+void WebSocketConnection::OnCloseFrame(const std::string& payload) {
   close_code_ = 1005;
   if (!payload.empty()) {
     close_code_ = static_cast<int>(ReadBigEndian({payload.data(), 2}));
@@ -132,11 +134,13 @@ void WebSocketLink::OnCloseFrame(const std::string& payload) {
       absl::StrCat("the WebSocket has closed with the code ", close_code_)));
 }
 
-void WebSocketLink::OnEnd(std::string_view /*rest*/) { End(absl::OkStatus()); }
+void WebSocketConnection::OnEnd(std::string_view /*rest*/) {
+  End(absl::OkStatus());
+}
 
-void WebSocketLink::OnClosed(const absl::Status& status) { End(status); }
+void WebSocketConnection::OnClosed(const absl::Status& status) { End(status); }
 
-void WebSocketLink::End(const absl::Status& cause) {
+void WebSocketConnection::End(const absl::Status& cause) {
   end_.Update(cause);
   if (end_.ok()) {
     end_ = absl::UnavailableError("the peer left without a closing handshake");
@@ -147,7 +151,7 @@ void WebSocketLink::End(const absl::Status& cause) {
   changed_.Notify();
 }
 
-void WebSocketLink::OnTimer() {
+void WebSocketConnection::OnTimer() {
   if (closing_) {
     return End(
         absl::DeadlineExceededError("the peer did not answer the close"));

@@ -2,8 +2,8 @@
 // visit is short, so that a million actors hold no loop up, and a loop that
 // does not answer is passed over.
 
-#ifndef PINWHEEL_NET_ADMIN_INTERNAL_CENSUS_H_
-#define PINWHEEL_NET_ADMIN_INTERNAL_CENSUS_H_
+#ifndef PINWHEEL_NET_ADMIN_INTERNAL_INVENTORY_H_
+#define PINWHEEL_NET_ADMIN_INTERNAL_INVENTORY_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -17,16 +17,16 @@
 namespace pinwheel::internal {
 
 // A place in the tables of a runtime's loops.
-struct CensusCursor {
+struct InventoryCursor {
   int loop = 0;
   uint32_t slot = 0;
 };
 
 template <typename T>
-struct Census {
+struct Inventory {
   std::vector<T> found;
   std::vector<int> unresponsive_loops;
-  std::optional<CensusCursor> next;  // Only of a page that is not the last.
+  std::optional<InventoryCursor> next;  // Only of a page that is not the last.
 };
 
 // The greater an actor's rank, the earlier it is listed.
@@ -35,13 +35,14 @@ using Rank = int64_t (*)(const ActorInfo&);
 // The age of its oldest wait.
 int64_t LongestWait(const ActorInfo& actor);
 
-Task<Census<ActorInfo>> PageOfActors(const Runtime& runtime, CensusCursor from,
+Task<Inventory<ActorInfo>> PageOfActors(const Runtime& runtime,
+                                        InventoryCursor from, size_t limit);
+Task<Inventory<ActorInfo>> TopActors(const Runtime& runtime, Rank rank,
                                      size_t limit);
-Task<Census<ActorInfo>> TopActors(const Runtime& runtime, Rank rank,
-                                  size_t limit);
 // The newest first.
-Task<Census<FailureInfo>> LatestFailures(const Runtime& runtime, size_t limit);
+Task<Inventory<FailureInfo>> LatestFailures(const Runtime& runtime,
+                                            size_t limit);
 
 }  // namespace pinwheel::internal
 
-#endif  // PINWHEEL_NET_ADMIN_INTERNAL_CENSUS_H_
+#endif  // PINWHEEL_NET_ADMIN_INTERNAL_INVENTORY_H_

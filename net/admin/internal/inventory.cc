@@ -1,4 +1,4 @@
-#include "pinwheel/net/admin/internal/census.h"
+#include "pinwheel/net/admin/internal/inventory.h"
 
 #include <algorithm>
 #include <chrono>
@@ -53,26 +53,26 @@ void KeepGreatest(std::vector<T>& all, size_t limit, Key key) {
   all.erase(end, all.end());
 }
 
-// Adds the actors from `from` on to a census. After each visit, `trim` cuts the
-// census down, and ends the walk if it sets `next`.
+// Adds the actors from `from` on to an inventory. After each visit, `trim` cuts
+// the inventory down, and ends the walk if it sets `next`.
 template <typename Trim>
-Task<Census<ActorInfo>> Walk(const Runtime& runtime, CensusCursor from,
-                             Trim trim) {
-  Census<ActorInfo> census;
-  while (from.loop < runtime.loop_count() && !census.next) {
+Task<Inventory<ActorInfo>> Walk(const Runtime& runtime, InventoryCursor from,
+                                Trim trim) {
+  Inventory<ActorInfo> inventory;
+  while (from.loop < runtime.loop_count() && !inventory.next) {
     std::optional<ActorPage> page = co_await InspectLoop(
         runtime, from.loop,
         [slot = from.slot] { return ListActors(slot, kSlotsPerVisit); });
     if (page) {
-      Append(census.found, page->actors);
-      trim(census);
+      Append(inventory.found, page->actors);
+      trim(inventory);
     } else {
-      census.unresponsive_loops.push_back(from.loop);
+      inventory.unresponsive_loops.push_back(from.loop);
     }
     from.slot = page ? page->next : 0;
     if (from.slot == 0) ++from.loop;
   }
-  co_return census;
+  co_return inventory;
 }
 
 }  // namespace
@@ -85,44 +85,45 @@ int64_t LongestWait(const ActorInfo& actor) {
   return longest;
 }
 
-Task<Census<ActorInfo>> PageOfActors(const Runtime& runtime, CensusCursor from,
-                                     size_t limit) {
-  return Walk(runtime, from, [limit](Census<ActorInfo>& census) {
-    if (census.found.size() <= limit) return;
-    const ActorInfo& next = census.found[limit];
-    census.next = {next.ref.loop(), next.slot};
-    census.found.resize(limit);
+Task<Inventory<ActorInfo>> PageOfActors(const Runtime& runtime,
+                                        InventoryCursor from, size_t limit) {
+  return Walk(runtime, from, [limit](Inventory<ActorInfo>& inventory) {
+    if (inventory.found.size() <= limit) return;
+    const ActorInfo& next = inventory.found[limit];
+    inventory.next = {next.ref.loop(), next.slot};
+    inventory.found.resize(limit);
   });
 }
 
-Task<Census<ActorInfo>> TopActors(const Runtime& runtime, Rank rank,
-                                  size_t limit) {
-  // Equals are in the order of the tables, so that a list holds still.
+Task<Inventory<ActorInfo>> TopActors(const Runtime& runtime, Rank rank,
+                                     size_t limit) {
+  // Ties go by id, so that the order is the same from one request to the next.
   const auto key = [rank](const ActorInfo& actor) {
     return std::pair(rank(actor), ~actor.ref.id());
   };
-  Census<ActorInfo> top =
-      co_await Walk(runtime, {}, [&](Census<ActorInfo>& census) {
+  Inventory<ActorInfo> top =
+      co_await Walk(runtime, {}, [&](Inventory<ActorInfo>& inventory) {
         // Sorting after every visit would cost `limit` times the number of
         // visits.
-        if (census.found.size() >= 2 * limit)
-          KeepGreatest(census.found, limit, key);
+        if (inventory.found.size() >= 2 * limit)
+          KeepGreatest(inventory.found, limit, key);
       });
   KeepGreatest(top.found, limit, key);
   co_return top;
 }
 
-Task<Census<FailureInfo>> LatestFailures(const Runtime& runtime, size_t limit) {
-  Census<FailureInfo> census;
+Task<Inventory<FailureInfo>> LatestFailures(const Runtime& runtime,
+                                            size_t limit) {
+  Inventory<FailureInfo> inventory;
   for (int loop = 0; loop < runtime.loop_count(); ++loop) {
     if (auto failures = co_await InspectLoop(runtime, loop, &RecentFailures)) {
-      Append(census.found, *failures);
-      KeepGreatest(census.found, limit, &FailureInfo::time);
+      Append(inventory.found, *failures);
+      KeepGreatest(inventory.found, limit, &FailureInfo::time);
     } else {
-      census.unresponsive_loops.push_back(loop);
+      inventory.unresponsive_loops.push_back(loop);
     }
   }
-  co_return census;
+  co_return inventory;
 }
 
 }  // namespace pinwheel::internal

@@ -1,7 +1,7 @@
 // A WebSocket connection after its opening handshake.
 
-#ifndef PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_LINK_H_
-#define PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_LINK_H_
+#ifndef PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_CONNECTION_H_
+#define PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_CONNECTION_H_
 
 #include <memory>
 #include <optional>
@@ -13,7 +13,7 @@
 #include "pinwheel/loop/change_signal.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/http/internal/frames.h"
-#include "pinwheel/net/http/websocket.h"
+#include "pinwheel/net/http/websocket_types.h"
 #include "pinwheel/net/stream.h"
 
 namespace pinwheel::internal::http {
@@ -23,16 +23,17 @@ void FillRandomly(std::span<char> bytes);
 
 // The WebSocket and any coroutine that waits on it share ownership of this
 // object, so such a coroutine may outlive the WebSocket.
-class WebSocketLink final : StreamHandler, TimerBase {
+class WebSocketConnection final : StreamHandler, TimerBase {
  public:
   enum Side : bool { kServer, kClient };
 
-  WebSocketLink(std::unique_ptr<Stream> stream, Side side,
-                const WebSocketOptions& options, std::string protocol);
+  WebSocketConnection(std::unique_ptr<Stream> stream, Side side,
+                      const WebSocketOptions& options, std::string protocol);
 
   static Task<absl::StatusOr<WebSocketMessage>> Receive(
-      std::shared_ptr<WebSocketLink> link);
-  static Task<absl::Status> CaughtUp(std::shared_ptr<WebSocketLink> link);
+      std::shared_ptr<WebSocketConnection> connection);
+  static Task<absl::Status> CaughtUp(
+      std::shared_ptr<WebSocketConnection> connection);
 
   absl::Status Send(Opcode opcode, std::string_view payload);
   // Sends a frame that is already encoded. Only a server may use this, because
@@ -78,4 +79,4 @@ class WebSocketLink final : StreamHandler, TimerBase {
 
 }  // namespace pinwheel::internal::http
 
-#endif  // PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_LINK_H_
+#endif  // PINWHEEL_NET_HTTP_INTERNAL_WEBSOCKET_CONNECTION_H_
