@@ -6,7 +6,6 @@
 #include <string>
 
 #include "pinwheel/loop/channel.h"
-#include "pinwheel/loop/internal/loop_internals.h"
 #include "pinwheel/loop/log.h"
 #include "pinwheel/loop/timer.h"
 
@@ -185,6 +184,39 @@ void EventLoop::CheckNotRunning() const {
   if (!running_) return;
   FatalError(
       "a loop-only call was made from another thread; pass it to Execute");
+}
+
+EventLoop::RunScope::RunScope(EventLoop& loop) : loop_(loop), outer_(current_) {
+  if (loop_.running_.exchange(true)) {
+    FatalError("an EventLoop was run or destroyed while it was running");
+  }
+  PublishMail();
+  if (outer_ != nullptr && outer_->extension_ != nullptr) {
+    outer_->extension_->OnLeave();
+  }
+  current_ = &loop_;
+  mailbox::Outbox::SetCurrent(&loop_.outbox_);
+  if (loop_.extension_ != nullptr) loop_.extension_->OnEnter();
+}
+
+EventLoop::RunScope::~RunScope() {
+  if (loop_.extension_ != nullptr) loop_.extension_->OnLeave();
+  loop_.running_ = false;
+  current_ = outer_;
+  mailbox::Outbox::SetCurrent(outer_ != nullptr ? &outer_->outbox_ : nullptr);
+  if (outer_ != nullptr && outer_->extension_ != nullptr) {
+    outer_->extension_->OnEnter();
+  }
+}
+
+ExternalTask::ExternalTask(EventLoop& loop) : loop_(loop.handle()) {
+  ++loop.external_tasks_;
+}
+
+// The count is decremented by a task on the loop, so that the loop stays alive
+// until it has run everything that was sent before.
+ExternalTask::~ExternalTask() {
+  loop_.Execute([] { --EventLoop::Current()->external_tasks_; });
 }
 
 }  // namespace pinwheel

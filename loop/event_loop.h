@@ -202,9 +202,7 @@ class EventLoop {
   // loops. Call it before you signal another thread by some other means, such
   // as a promise or a condition variable. Otherwise a message that the thread
   // sends in response could overtake the buffered ones.
-  static void PublishMail() {
-    if (current_ != nullptr) current_->outbox_.Publish();
-  }
+  static void PublishMail() { mailbox::Outbox::PublishCurrent(); }
 
  private:
   friend class Channel;
@@ -310,6 +308,42 @@ class EventLoop {
   std::atomic<bool> stop_requested_ = false;
   std::atomic<bool> keep_alive_ = false;
   std::atomic<int64_t> external_tasks_ = 0;
+};
+
+// Makes a loop the calling thread's current one for a scope.
+class EventLoop::RunScope {
+ public:
+  explicit RunScope(EventLoop& loop);
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  ~RunScope();
+
+ private:
+  EventLoop& loop_;
+  EventLoop* const outer_;
+};
+
+// Keeps a loop alive while another thread works for it. Any thread may create
+// or destroy one, and it may outlive a loop that was stopped.
+//
+//   std::thread([task = ExternalTask(loop)] {
+//     task.loop().Execute([result = Compute()] { Use(result); });
+//   }).detach();
+class ExternalTask {
+ public:
+  explicit ExternalTask(EventLoop& loop);
+  ExternalTask(ExternalTask&& other) noexcept
+      : loop_(std::exchange(other.loop_, {})) {}
+  ExternalTask& operator=(ExternalTask other) noexcept {
+    std::swap(loop_, other.loop_);
+    return *this;
+  }
+  ~ExternalTask();
+
+  const LoopHandle& loop() const { return loop_; }
+
+ private:
+  LoopHandle loop_;
 };
 
 }  // namespace pinwheel

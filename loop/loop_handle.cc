@@ -1,12 +1,12 @@
 #include "pinwheel/loop/loop_handle.h"
 
-#include "pinwheel/loop/event_loop.h"
+#include "pinwheel/mailbox/outbox.h"
 
 namespace pinwheel {
 
 bool LoopHandle::Send(const mailbox::Batch& batch) const {
   if (inbox_ != nullptr) {
-    EventLoop::PublishMail();
+    mailbox::Outbox::PublishCurrent();
     const mailbox::Inbox::Ticket ticket = inbox_->Reserve();
     if (!ticket.refused()) {
       // The inbox cannot be released and reopened until this ticket is filled,
@@ -21,16 +21,6 @@ bool LoopHandle::Send(const mailbox::Batch& batch) const {
   }
   mailbox::Batch(batch).Drop();
   return false;
-}
-
-ExternalTask::ExternalTask(EventLoop& loop) : loop_(loop.handle()) {
-  ++loop.external_tasks_;
-}
-
-// The count is decremented by a task on the loop, so that the loop stays alive
-// until it has run everything that was sent before.
-ExternalTask::~ExternalTask() {
-  loop_.Execute([] { --EventLoop::Current()->external_tasks_; });
 }
 
 }  // namespace pinwheel

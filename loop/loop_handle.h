@@ -1,4 +1,4 @@
-// Ways to reach a loop from any thread that stay safe after the loop is gone.
+// A way to reach a loop from any thread that stays safe after the loop is gone.
 
 #ifndef PINWHEEL_LOOP_LOOP_HANDLE_H_
 #define PINWHEEL_LOOP_LOOP_HANDLE_H_
@@ -34,29 +34,6 @@ class LoopHandle {
 
   mailbox::Inbox* inbox_ = nullptr;
   uint64_t generation_ = 0;
-};
-
-// Keeps a loop alive while another thread works for it. Any thread may create
-// or destroy one, and it may outlive a loop that was stopped.
-//
-//   std::thread([task = ExternalTask(loop)] {
-//     task.loop().Execute([result = Compute()] { Use(result); });
-//   }).detach();
-class ExternalTask {
- public:
-  explicit ExternalTask(EventLoop& loop);
-  ExternalTask(ExternalTask&& other) noexcept
-      : loop_(std::exchange(other.loop_, {})) {}
-  ExternalTask& operator=(ExternalTask other) noexcept {
-    std::swap(loop_, other.loop_);
-    return *this;
-  }
-  ~ExternalTask();
-
-  const LoopHandle& loop() const { return loop_; }
-
- private:
-  LoopHandle loop_;
 };
 
 }  // namespace pinwheel

@@ -69,6 +69,12 @@ class Outbox {
     if (interceptor_ != nullptr) interceptor_->Publish();
   }
 
+  // A thread's current outbox is that of the loop which it is running, if any.
+  static void SetCurrent(Outbox* outbox) { current_ = outbox; }
+  static void PublishCurrent() {
+    if (current_ != nullptr) current_->Publish();
+  }
+
  private:
   struct PendingPage {
     Inbox* inbox;
@@ -78,6 +84,8 @@ class Outbox {
 
   void* AllocateInNewPage(uint32_t inbox, size_t bytes);
   void PublishBatches();
+
+  static inline constinit thread_local Outbox* current_ = nullptr;
 
   std::vector<Cursor> cursors_;  // By inbox index.
   std::vector<PendingPage> pending_pages_;

@@ -1,29 +1,6 @@
 #include "pinwheel/loop/internal/loop_internals.h"
 
-#include "pinwheel/loop/log.h"
-
 namespace pinwheel {
-
-EventLoop::RunScope::RunScope(EventLoop& loop) : loop_(loop), outer_(current_) {
-  if (loop_.running_.exchange(true)) {
-    FatalError("an EventLoop was run or destroyed while it was running");
-  }
-  PublishMail();
-  if (outer_ != nullptr && outer_->extension_ != nullptr) {
-    outer_->extension_->OnLeave();
-  }
-  current_ = &loop_;
-  if (loop_.extension_ != nullptr) loop_.extension_->OnEnter();
-}
-
-EventLoop::RunScope::~RunScope() {
-  if (loop_.extension_ != nullptr) loop_.extension_->OnLeave();
-  loop_.running_ = false;
-  current_ = outer_;
-  if (outer_ != nullptr && outer_->extension_ != nullptr) {
-    outer_->extension_->OnEnter();
-  }
-}
 
 bool LoopInternals::Step() {
   if (loop_.closed_ || loop_.ShouldExit()) {

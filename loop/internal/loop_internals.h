@@ -10,19 +10,6 @@
 
 namespace pinwheel {
 
-// Makes a loop the calling thread's current one for a scope.
-class EventLoop::RunScope {
- public:
-  explicit RunScope(EventLoop& loop);
-  RunScope(const RunScope&) = delete;
-  RunScope& operator=(const RunScope&) = delete;
-  ~RunScope();
-
- private:
-  EventLoop& loop_;
-  EventLoop* const outer_;
-};
-
 class LoopInternals {
  public:
   explicit LoopInternals(EventLoop& loop) : loop_(loop) {}

@@ -16,6 +16,8 @@
 namespace pinwheel::metrics {
 namespace {
 
+static_assert(kMaxValues <= internal::kMaxCells);
+
 constexpr std::string_view kCounter = "counter";
 constexpr std::string_view kGauge = "gauge";
 constexpr std::string_view kHistogram = "histogram";

@@ -4,8 +4,6 @@
 #include <atomic>
 #include <utility>
 
-#include "pinwheel/loop/metrics/metrics.h"
-
 namespace pinwheel::metrics::internal {
 namespace {
 
@@ -19,7 +17,7 @@ struct alignas(64) Chunk {
 // keeps its totals and is reused by the next thread that needs one.
 struct Table {
   // Written only by the thread that has set `taken`.
-  std::array<std::atomic<Chunk*>, kMaxValues / kCellsPerChunk> chunks = {};
+  std::array<std::atomic<Chunk*>, kMaxCells / kCellsPerChunk> chunks = {};
   std::atomic<bool> taken = true;
   Table* next = nullptr;
 };

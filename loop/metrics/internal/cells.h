@@ -9,7 +9,9 @@
 
 namespace pinwheel::metrics::internal {
 
-// `cell` is below kMaxValues.
+inline constexpr uint32_t kMaxCells = 262'144;
+
+// `cell` is below kMaxCells.
 void AddToCell(uint32_t cell, double amount);
 
 // The sum over all threads, including those that have exited.

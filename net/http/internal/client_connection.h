@@ -12,11 +12,12 @@
 #include "pinwheel/loop/task.h"
 #include "pinwheel/loop/task_group.h"
 #include "pinwheel/loop/timer.h"
-#include "pinwheel/net/http/client.h"
+#include "pinwheel/net/http/client_options.h"
 #include "pinwheel/net/http/internal/parser.h"
 #include "pinwheel/net/http/internal/reader.h"
 #include "pinwheel/net/http/internal/url.h"
 #include "pinwheel/net/http/internal/writer.h"
+#include "pinwheel/net/http/message.h"
 #include "pinwheel/net/stream.h"
 
 namespace pinwheel::internal::http {

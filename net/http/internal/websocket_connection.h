@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "pinwheel/loop/change_signal.h"
+#include "pinwheel/loop/task.h"
 #include "pinwheel/loop/timer.h"
 #include "pinwheel/net/http/internal/frames.h"
 #include "pinwheel/net/http/websocket_types.h"
