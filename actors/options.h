@@ -43,14 +43,15 @@ class RestartOption {
  public:
   RestartOption() = default;
   // NOLINTBEGIN(google-explicit-constructor)
-  RestartOption(Restart restart) : restart_(restart) {}
-  operator Restart() const { return restart_.value_or(Restart::kPermanent); }
+  RestartOption(Restart restart) : restart_(restart), given_(true) {}
+  operator Restart() const { return restart_; }
   // NOLINTEND(google-explicit-constructor)
 
-  bool given() const { return restart_.has_value(); }
+  bool given() const { return given_; }
 
  private:
-  std::optional<Restart> restart_;
+  Restart restart_ = Restart::kPermanent;
+  bool given_ = false;
 };
 
 // Use it as SpawnOptions. The parameter only lets Spawn refuse a `.restart`.

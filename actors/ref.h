@@ -12,7 +12,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -127,7 +126,7 @@ class Recipient : public AnyRef {
   // Never blocks. The message is handled or becomes a dead letter, and a reply
   // is discarded. Only at the hard limit does it throw MailboxOverrun.
   [[gnu::always_inline]] void Send(M&& message) const {
-    internal::SendMessage(destination(), *type_, internal::Pack(message));
+    internal::SendMessage(target(), *type_, internal::Pack(message));
   }
   [[gnu::always_inline]] void Send(const M& message) const { Send(M(message)); }
   // Ahead of all waiting mail, as EventLoop::Post.
@@ -142,10 +141,10 @@ class Recipient : public AnyRef {
   // Leaves the message untouched and fails if the actor has stopped
   // (kUnavailable), or if it or one that it feeds is full (kResourceExhausted).
   absl::Status TrySend(M&& message) const {
-    const std::optional<internal::Destination> place =
-        internal::Reserve(target());
+    const internal::Destination place = internal::Reserve(target());
     if (!place) return internal::WhyNoCapacity(target());
-    internal::SendMessage(*place, *type_, internal::Pack(message));
+    internal::SendMessage(target(), *type_, internal::Pack(message),
+                          place.flag());
     return absl::OkStatus();
   }
   // `co_await` it to wait until the mailbox has capacity, and then send. It
@@ -184,7 +183,7 @@ class Recipient : public AnyRef {
     static_assert(std::is_same_v<ReplyResult<T>, AskResult<M>>,
                   "the responder is for another type of reply");
     internal::SendMessage(
-        destination(), *type_,
+        target(), *type_,
         internal::Pack(request, responder.promise_.Release()));
   }
 
@@ -194,12 +193,9 @@ class Recipient : public AnyRef {
                   "only a message that declares `using Reply` can be asked");
   }
   internal::ActorId target() const { return internal::IdOf(*this); }
-  internal::Destination destination() const {
-    return {target(), internal::Reserved::kNo};
-  }
   void SendAs(internal::Priority priority, M& message,
               internal::ReplyAddress reply_to = {}) const {
-    internal::SendSlowly(destination(), *type_,
+    internal::SendSlowly({target(), internal::Reserved::kNo}, *type_,
                          internal::Pack(message, reply_to), priority);
   }
 

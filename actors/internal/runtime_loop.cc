@@ -1,12 +1,10 @@
 #include "pinwheel/actors/internal/runtime_loop.h"
 
-#include <memory>
 #include <utility>
 
 #include "pinwheel/actors/internal/core/control.h"
 #include "pinwheel/actors/internal/core/dead_letters.h"
 #include "pinwheel/actors/internal/flow/backpressure.h"
-#include "pinwheel/actors/internal/lifecycle/loop_lifecycle.h"
 #include "pinwheel/actors/internal/lifecycle/supervision.h"
 
 namespace pinwheel::internal {
@@ -15,6 +13,7 @@ RuntimeLoop::RuntimeLoop(ActorTree& tree, int number,
                          const RuntimeOptions& options,
                          absl::AnyInvocable<void(LoopContext&)> on_close)
     : on_close_(std::move(on_close)),
+      lifecycle_(tree, number, options.loops),
       context_(options.loop,
                {.loop_number = number,
                 .mailbox_limit = options.mailbox_limit,
@@ -23,9 +22,8 @@ RuntimeLoop::RuntimeLoop(ActorTree& tree, int number,
                 .driver = options.driver,
                 .flow = &GlobalBackpressure()},
                *this) {
-  context_.Connect(
-      MakeBackpressure(context_, &StartingAheadOf),
-      std::make_unique<LoopLifecycle>(tree, number, options.loops));
+  flow_ = MakeBackpressure(context_, &StartingAheadOf);
+  context_.Connect(*flow_, lifecycle_);
 }
 
 void RuntimeLoop::SubscribeDeadLetters(Recipient<DeadLetter> subscriber) {

@@ -4,13 +4,14 @@
 #ifndef PINWHEEL_ACTORS_INTERNAL_RUNTIME_LOOP_H_
 #define PINWHEEL_ACTORS_INTERNAL_RUNTIME_LOOP_H_
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "pinwheel/actors/dead_letter.h"
 #include "pinwheel/actors/internal/core/loop_context.h"
-#include "pinwheel/actors/internal/lifecycle/actor_tree.h"
+#include "pinwheel/actors/internal/lifecycle/loop_lifecycle.h"
 #include "pinwheel/actors/runtime_options.h"
 
 namespace pinwheel::internal {
@@ -33,6 +34,8 @@ class RuntimeLoop final : LoopContext::Observer {
 
   absl::AnyInvocable<void(LoopContext&)> on_close_;
   std::vector<Recipient<DeadLetter>> subscribers_;
+  LoopLifecycle lifecycle_;
+  std::unique_ptr<FlowControl> flow_;
   LoopContext context_;  // Last, since it may use the others as it closes.
 };
 

@@ -37,7 +37,7 @@ class PendingAsk : public PendingReply, TimerBase {
         [[unlikely]] {
       return RefuseSelfAsk();
     }
-    SendMessage({to, Reserved::kNo}, type, Pack(message, reply_to));
+    SendMessage(to, type, Pack(message, reply_to));
   }
   void CancelDeadline() { Cancel(); }
 

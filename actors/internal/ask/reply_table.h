@@ -4,7 +4,6 @@
 #ifndef PINWHEEL_ACTORS_INTERNAL_ASK_REPLY_TABLE_H_
 #define PINWHEEL_ACTORS_INTERNAL_ASK_REPLY_TABLE_H_
 
-#include <array>
 #include <cstdint>
 #include <utility>
 
@@ -12,7 +11,6 @@
 #include "pinwheel/actors/internal/core/loop_context.h"
 #include "pinwheel/actors/internal/core/mail.h"
 #include "pinwheel/loop/handle_table.h"
-#include "pinwheel/mailbox/inbox.h"
 
 namespace pinwheel::internal {
 
@@ -26,8 +24,9 @@ class PendingReply {
   // On the reply's loop. Passes it to whatever waits at its address, and
   // returns false if nothing does. The caller still has to destroy the reply.
   static bool Complete(Envelope& reply) {
-    const Table* table = tables_[ReplyAddress::FromBits(reply.target).inbox()];
-    PendingReply* pending = table->Find(reply.target);
+    PendingReply* pending =
+        TableOf(ReplyAddress::FromBits(reply.target).inbox())
+            .Find(reply.target);
     if (pending == nullptr) return false;
     pending->Close();
     pending->OnReplyEnvelope(reply);
@@ -43,7 +42,7 @@ class PendingReply {
     const LoopContext* context = LoopContext::Current();
     const uint32_t inbox =
         context != nullptr ? context->inbox() : InboxOfBareLoop();
-    table_ = tables_[inbox] != nullptr ? tables_[inbox] : MakeTable(inbox);
+    table_ = &TableOf(inbox);
     return address_ = {inbox, table_->Add(this)};
   }
   void Close() {
@@ -57,15 +56,24 @@ class PendingReply {
 
  private:
   // Aligned, so that no two loops write to one cache line.
-  struct alignas(64) Table : HandleTable<PendingReply> {};
+  struct alignas(64) Table : HandleTable<PendingReply> {
+    uint32_t inbox = 0;
+  };
 
   static uint32_t InboxOfBareLoop();
-  static Table* MakeTable(uint32_t inbox);
 
-  // By inbox index. Only the loop that has an inbox uses its entry. A table is
-  // never freed, so a late reply cannot match a handle of the next such loop.
-  static inline constinit std::array<Table*, mailbox::Inbox::kMaxInboxes>
-      tables_ = {};
+  // Call it on the loop that has the inbox. A thread nearly always wants the
+  // table that it used last, and can begin to read that one before it knows for
+  // sure.
+  static Table& TableOf(uint32_t inbox) {
+    if (last_used_ == nullptr || last_used_->inbox != inbox) [[unlikely]] {
+      last_used_ = FindOrMakeTable(inbox);
+    }
+    return *last_used_;
+  }
+  static Table* FindOrMakeTable(uint32_t inbox);
+
+  static inline constinit thread_local Table* last_used_ = nullptr;
 
   Table* table_ = nullptr;
   ReplyAddress address_;

@@ -19,7 +19,8 @@ ActorCell::ColdState& ActorCell::MakeColdState() {
 
 void ActorCell::DestroyColdState() {
   has_ready_mail_ = false;
-  delete std::exchange(cold_, nullptr);
+  const std::unique_ptr<ColdState> cold(std::exchange(cold_, nullptr));
+  for (const Attachment* attachment : cold->attachments) delete attachment;
 }
 
 }  // namespace pinwheel::internal

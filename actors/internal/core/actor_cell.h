@@ -27,7 +27,6 @@
 #ifndef PINWHEEL_ACTORS_INTERNAL_CORE_ACTOR_CELL_H_
 #define PINWHEEL_ACTORS_INTERNAL_CORE_ACTOR_CELL_H_
 
-#include <array>
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
@@ -236,12 +235,13 @@ class ActorCell {
   template <typename T>
   T* Find() const {
     if (cold_ == nullptr) return nullptr;
-    return static_cast<T*>(cold_->attachment(T::kKind).get());
+    return static_cast<T*>(cold_->attachments[static_cast<size_t>(T::kKind)]);
   }
   template <typename T>
   T& Attach(std::unique_ptr<T> attachment) {
-    return static_cast<T&>(
-        *(cold().attachment(T::kKind) = std::move(attachment)));
+    T& attached = *attachment;
+    Replace(cold(), T::kKind, attachment.release());
+    return attached;
   }
   template <typename T>
   T& FindOrAttach() {
@@ -249,15 +249,11 @@ class ActorCell {
     return found != nullptr ? *found : Attach(std::make_unique<T>());
   }
   void Detach(AttachmentKind kind) {
-    if (cold_ != nullptr) cold_->attachment(kind).reset();
+    if (cold_ != nullptr) Replace(*cold_, kind, nullptr);
   }
 
  private:
   struct ColdState : mailbox::Pooled {
-    std::unique_ptr<Attachment>& attachment(AttachmentKind kind) {
-      return attachments[static_cast<size_t>(kind)];
-    }
-
     Mailbox mail;
     IntrusiveList<FiberState> fibers;
     FiberState* turn_fiber = nullptr;  // Valid while the actor is busy.
@@ -265,7 +261,7 @@ class ActorCell {
     uint32_t idle_timers = 0;
     TimePoint last_input;
     absl::Status exit_reason;
-    std::array<std::unique_ptr<Attachment>, kAttachmentKinds> attachments;
+    Attachment* attachments[kAttachmentKinds] = {};  // Owned.
   };
 
   // The fast-path bit. It takes the place of the bit that is zero in every id,
@@ -288,6 +284,11 @@ class ActorCell {
   ColdState& cold() { return cold_ != nullptr ? *cold_ : MakeColdState(); }
   ColdState& MakeColdState();
   void DestroyColdState();
+  static void Replace(ColdState& cold, AttachmentKind kind,
+                      Attachment* attachment) {
+    delete std::exchange(cold.attachments[static_cast<size_t>(kind)],
+                         attachment);
+  }
 
   Published<uint32_t> tag_;  // The low half of the id, and kSlowPath.
   Published<uint32_t> backlog_;

@@ -73,6 +73,7 @@ class FlaggedId {
   constexpr ActorId id() const {
     return ActorId::FromBits(bits_ & ~uint64_t{1});
   }
+  constexpr explicit operator bool() const { return static_cast<bool>(id()); }
   constexpr Flag flag() const { return static_cast<Flag>((bits_ & 1) != 0); }
 
  private:

@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <new>
 #include <stdexcept>
 #include <utility>
@@ -26,13 +28,20 @@ void MoveLast(size_t count, std::vector<ActorId>& from,
 
 }  // namespace
 
+struct ActorTable::Guarded {
+  std::mutex mutex;
+  uint32_t end = 1;
+  std::vector<ActorId> unused;
+  std::map<ActorId, std::string> names;
+};
+
 ActorTable& ActorTable::Create(uint32_t inbox) {
   const std::lock_guard lock(creation_mutex);
   if (tables_[inbox] == nullptr) tables_[inbox] = new ActorTable(inbox);
   return *tables_[inbox];
 }
 
-ActorTable::ActorTable(uint32_t inbox) : inbox_(inbox) {
+ActorTable::ActorTable(uint32_t inbox) : inbox_(inbox), guarded_(*new Guarded) {
   AddChunkFor(0);
   const ActorId never_issued(inbox, 0, kLastGeneration);
   cell(never_issued).Renew(never_issued, 0);
@@ -48,16 +57,16 @@ void ActorTable::Open(const TableSettings& settings) {
 }
 
 void ActorTable::Close() {
-  const std::lock_guard lock(mutex_);
-  for (; end_ > 1; --end_) {
-    const ActorId id = IdAt(end_ - 1);
+  const std::lock_guard lock(guarded_.mutex);
+  for (; guarded_.end > 1; --guarded_.end) {
+    const ActorId id = IdAt(guarded_.end - 1);
     cell(id).Clear();
     cell(id).SetOverLimit(false);
     Retire(id);
     ForgetExitReason(id);
   }
-  unused_ = std::vector<ActorId>();
-  names_.clear();
+  guarded_.unused = std::vector<ActorId>();
+  guarded_.names.clear();
   name_count_ = 0;
   driver_.set(nullptr);
 }
@@ -80,16 +89,16 @@ ActorId ActorTable::IdAt(uint32_t slot) const {
 }
 
 uint32_t ActorTable::end() {
-  const std::lock_guard lock(mutex_);
-  return end_;
+  const std::lock_guard lock(guarded_.mutex);
+  return guarded_.end;
 }
 
 void ActorTable::TakeIds(size_t count, std::vector<ActorId>& ids) {
-  const std::lock_guard lock(mutex_);
-  if (!unused_.empty()) return MoveLast(count, unused_, ids);
-  while (ids.size() < count && end_ < ActorId::kMaxSlots) {
-    AddChunkFor(end_);
-    if (const ActorId id = Retire(IdAt(end_++))) ids.push_back(id);
+  const std::lock_guard lock(guarded_.mutex);
+  if (!guarded_.unused.empty()) return MoveLast(count, guarded_.unused, ids);
+  while (ids.size() < count && guarded_.end < ActorId::kMaxSlots) {
+    AddChunkFor(guarded_.end);
+    if (const ActorId id = Retire(IdAt(guarded_.end++))) ids.push_back(id);
   }
   if (ids.empty()) throw std::length_error("a loop has 16 million actors");
   // They are used from the back, and neighbours are best used in order.
@@ -97,8 +106,8 @@ void ActorTable::TakeIds(size_t count, std::vector<ActorId>& ids) {
 }
 
 void ActorTable::ReturnIds(size_t count, std::vector<ActorId>& ids) {
-  const std::lock_guard lock(mutex_);
-  MoveLast(count, ids, unused_);
+  const std::lock_guard lock(guarded_.mutex);
+  MoveLast(count, ids, guarded_.unused);
 }
 
 ActorId ActorTable::Retire(ActorId id) {
@@ -117,22 +126,22 @@ bool ActorTable::IsExitReasonForgotten(ActorId id) const {
 }
 
 void ActorTable::SetName(ActorId id, std::string name) {
-  const std::lock_guard lock(mutex_);
-  names_[id] = std::move(name);
-  name_count_ = names_.size();
+  const std::lock_guard lock(guarded_.mutex);
+  guarded_.names[id] = std::move(name);
+  name_count_ = guarded_.names.size();
 }
 
 void ActorTable::EraseName(ActorId id) {
   if (name_count_ == 0) return;
-  const std::lock_guard lock(mutex_);
-  names_.erase(id);
-  name_count_ = names_.size();
+  const std::lock_guard lock(guarded_.mutex);
+  guarded_.names.erase(id);
+  name_count_ = guarded_.names.size();
 }
 
 std::string ActorTable::NameOf(ActorId id) {
-  const std::lock_guard lock(mutex_);
-  const auto found = names_.find(id);
-  return found == names_.end() ? "" : found->second;
+  const std::lock_guard lock(guarded_.mutex);
+  const auto found = guarded_.names.find(id);
+  return found == guarded_.names.end() ? "" : found->second;
 }
 
 std::string Describe(ActorId id) {

@@ -11,8 +11,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -89,6 +87,10 @@ class ActorTable {
  private:
   static constexpr uint32_t kChunkSlots = 4096;
 
+  // What needs a lock. It is defined in the .cc file, which keeps <map> and
+  // <mutex> out of every file that sends a message.
+  struct Guarded;
+
   struct Chunk {
     ActorCell cells[kChunkSlots];
     SharedFlowState flow[kChunkSlots];
@@ -116,11 +118,7 @@ class ActorTable {
   Published<LoopDriver*> driver_;
   Published<const GlobalFlowControl*> flow_;
   std::atomic<size_t> name_count_ = 0;  // Lets EraseName skip the lock.
-
-  std::mutex mutex_;  // Guards the rest.
-  uint32_t end_ = 1;
-  std::vector<ActorId> unused_;
-  std::map<ActorId, std::string> names_;
+  Guarded& guarded_;
 };
 
 // Any thread. An actor counts as alive from its spawn to its final stop.

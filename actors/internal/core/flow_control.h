@@ -19,7 +19,7 @@ class FlowControl {
   virtual ~FlowControl() = default;
 
   // The running code is about to send a message. False refuses it. A plain send
-  // asks only while watches_sends().
+  // asks only while FlowHints::watches_sends.
   virtual bool AllowSend(Destination to) = 0;
   // A message has been counted, and its actor is over its limit or has stopped.
   // Unless it was reserved, it may be passed to RejectQueued.
@@ -27,20 +27,19 @@ class FlowControl {
   // A message has left the backlog of an actor whose cell is congested().
   virtual void OnMessageTaken(ActorId actor) = 0;
   // An actor's slot is about to be freed. Called if its cell is congested(), or
-  // while watches_sends().
+  // while FlowHints::watches_sends.
   virtual void OnActorGone(ActorId actor) = 0;
   // The loop has run the local tasks of one iteration.
   virtual void AfterLocalTasks() = 0;
+};
 
-  // These two let the common case skip the calls above.
-  bool watches_sends() const { return watches_sends_; }
+// Flow control sets these for its loop, so that the common case can skip the
+// calls above.
+struct FlowHints {
+  bool watches_sends = false;
   // Once a cell is over_limit(), more messages that it keeps are not reported
   // until its backlog reaches this.
-  uint64_t next_reported_backlog() const { return next_reported_backlog_; }
-
- protected:
-  bool watches_sends_ = false;
-  uint64_t next_reported_backlog_ = 0;
+  uint64_t next_reported_backlog = 0;
 };
 
 // The calls that any thread may make, even after the runtime has gone.

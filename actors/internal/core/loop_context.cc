@@ -1,7 +1,5 @@
 #include "pinwheel/actors/internal/core/loop_context.h"
 
-#include <utility>
-
 namespace pinwheel::internal {
 
 LoopContext::LoopContext(const LoopOptions& options,
@@ -13,10 +11,9 @@ LoopContext::LoopContext(const LoopOptions& options,
   table_.Open(settings);
 }
 
-void LoopContext::Connect(std::unique_ptr<FlowControl> flow,
-                          std::unique_ptr<Attachment> attachment) {
-  flow_ = std::move(flow);
-  attachment_ = std::move(attachment);
+void LoopContext::Connect(FlowControl& flow, Attachment& attachment) {
+  flow_ = &flow;
+  attachment_ = &attachment;
   LoopInternals(loop_).SetExtension(this);
   LoopInternals(loop_).outbox().set_depth_observer(
       table_.flow()->on_inbox_depth);
@@ -42,7 +39,7 @@ void LoopContext::ReportOverLimit(Envelope& mail) {
   const ActorCell& cell = table_.cell(to);
   const bool known = cell.over_limit() && cell.Holds(to) &&
                      cell.overflow() == Overflow::kSlowSenders &&
-                     cell.backlog() < flow_->next_reported_backlog();
+                     cell.backlog() < flow_hints_.next_reported_backlog;
   if (!known) flow_->OnOverLimit(mail, Reserved::kNo);
 }
 

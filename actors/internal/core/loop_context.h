@@ -7,7 +7,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string_view>
 
 #include "pinwheel/actors/internal/core/actor_id.h"
@@ -24,8 +23,9 @@
 namespace pinwheel::internal {
 
 // Use it on its loop's thread. Only loop(), inbox(), table() and stats() are
-// for any thread, once it has been set up.
-class LoopContext final : Extension {
+// for any thread, once it has been set up. It is aligned so that what every
+// send touches keeps its place in the cache lines.
+class alignas(64) LoopContext final : Extension {
  public:
   // What the runtime hears of. It is called on the loop's thread.
   class Observer {
@@ -44,9 +44,9 @@ class LoopContext final : Extension {
   // Closes the loop, if it has not closed yet.
   ~LoopContext();
 
-  // Completes the set-up. The loop must not run before this.
-  void Connect(std::unique_ptr<FlowControl> flow,
-               std::unique_ptr<Attachment> attachment);
+  // Completes the set-up. The loop must not run before this, and both objects
+  // must outlive this one.
+  void Connect(FlowControl& flow, Attachment& attachment);
 
   // The context whose loop this thread is running, or null.
   static LoopContext* Current() { return current_; }
@@ -57,6 +57,7 @@ class LoopContext final : Extension {
   ActorStats& stats() { return stats_; }
   Activity& activity() { return LoopInternals(loop_).activity(); }
   FlowControl& flow() const { return *flow_; }
+  FlowHints& flow_hints() { return flow_hints_; }
   Observer& observer() const { return observer_; }
   // What lifecycle/ keeps for this loop.
   Attachment& attachment() const { return *attachment_; }
@@ -114,11 +115,12 @@ class LoopContext final : Extension {
   EventLoop loop_;
   const uint32_t inbox_;
   ActorTable& table_;
-  std::unique_ptr<FlowControl> flow_;
+  FlowHints flow_hints_;
   ActorStats stats_;
 
+  FlowControl* flow_ = nullptr;
   Observer& observer_;
-  std::unique_ptr<Attachment> attachment_;
+  Attachment* attachment_ = nullptr;
   HandleTable<Callback> callbacks_;
   ActorId in_teardown_;
 };

@@ -32,9 +32,8 @@ inline bool CanSendInPlace(LoopContext& context, Destination to) {
   if (context.activity().trace != nullptr) [[unlikely]] {
     return false;
   }
-  FlowControl& flow = context.flow();
-  if (flow.watches_sends()) [[unlikely]] {
-    return flow.AllowSend(to);
+  if (context.flow_hints().watches_sends) [[unlikely]] {
+    return context.flow().AllowSend(to);
   }
   return true;
 }
@@ -42,19 +41,22 @@ inline bool CanSendInPlace(LoopContext& context, Destination to) {
 // On a runtime's loop, an ordinary message is built in place: in the page from
 // which its handler will read it.
 template <typename T>
-[[gnu::always_inline]] inline void SendMessage(Destination to,
-                                               const MailType& type,
-                                               T&& payload) {
+[[gnu::always_inline]] inline void SendMessage(
+    ActorId to, const MailType& type, T&& payload,
+    Reserved reserved = Reserved::kNo) {
+  const Destination destination(to, reserved);
   LoopContext* context = LoopContext::Current();
-  if (context == nullptr || !CanSendInPlace(*context, to)) [[unlikely]] {
-    return SendSlowly(to, type, std::forward<T>(payload), Priority::kOrdinary);
+  if (context == nullptr || !CanSendInPlace(*context, destination))
+      [[unlikely]] {
+    return SendSlowly(destination, type, std::forward<T>(payload),
+                      Priority::kOrdinary);
   }
-  const bool local = context->Owns(to.id());
+  const bool local = context->Owns(to);
   Envelope& mail = Payload<T>::Build(
-      type, to.bits(), std::forward<T>(payload),
-      [&] { return context->Allocate(to.id().inbox(), Payload<T>::kBytes); });
+      type, destination.bits(), std::forward<T>(payload),
+      [&] { return context->Allocate(to.inbox(), Payload<T>::kBytes); });
   // Another loop admits the message when it arrives there.
-  if (local) context->Admit(to.id(), mail);
+  if (local) context->Admit(to, mail);
 }
 
 }  // namespace pinwheel::internal

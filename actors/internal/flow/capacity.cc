@@ -51,8 +51,8 @@ ActorId TakePlace(ActorId to) {
 
 }  // namespace
 
-std::optional<Destination> Reserve(ActorId to) {
-  if (!IsAlive(to) || TakePlace(to)) return std::nullopt;
+Destination Reserve(ActorId to) {
+  if (!IsAlive(to) || TakePlace(to)) return {};
   return PlaceFor(to);
 }
 
@@ -115,8 +115,8 @@ void PushBase::await_suspend(std::coroutine_handle<> handle) {
           fiber != nullptr && fiber->exclusive);
 }
 
-std::optional<Destination> PushBase::ReserveAfterWait() const {
-  if (!IsAlive(to_) || IsOverrun(to_)) return std::nullopt;
+Destination PushBase::ReserveAfterWait() const {
+  if (!IsAlive(to_) || IsOverrun(to_)) return {};
   if (!IsLocal(to_)) ++ActorTable::Of(to_).flow_state(to_).reservations;
   return Destination(to_, Reserved::kYes);
 }

@@ -5,7 +5,6 @@
 #define PINWHEEL_ACTORS_INTERNAL_FLOW_CAPACITY_H_
 
 #include <coroutine>
-#include <optional>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -19,7 +18,7 @@ namespace pinwheel::internal {
 
 // Any thread. Takes a place for one message, which the caller must then send to
 // the destination returned. If there is none, WhyNoCapacity gives the error.
-std::optional<Destination> Reserve(ActorId to);
+Destination Reserve(ActorId to);
 absl::Status WhyNoCapacity(ActorId to);
 
 // Waits until a congested actor or loop has caught up, or until the wait turns
@@ -58,16 +57,16 @@ class PushBase : CapacityWait {
 
   ActorId to() const { return to_; }
   // The place that await_ready found, if the push did not have to wait.
-  std::optional<Destination> reserved() const { return reserved_; }
+  Destination reserved() const { return reserved_; }
   // A push that has waited gets a place even if others have filled the mailbox
-  // again, so that no sender starves. Empty if the actor is gone or overrun.
-  std::optional<Destination> ReserveAfterWait() const;
+  // again, so that no sender starves. None if the actor is gone or overrun.
+  Destination ReserveAfterWait() const;
 
  private:
   void OnCapacity() final { waiter_.Resume(); }
 
   const ActorId to_;
-  std::optional<Destination> reserved_;
+  Destination reserved_;
   ActorId obstacle_;
   Waiter waiter_;
 };
@@ -82,9 +81,9 @@ class [[nodiscard]] PushAwaiter final : public PushBase {
 
   absl::Status await_resume() {
     if (reserved()) {
-      SendMessage(*reserved(), type_, Pack(message_));
-    } else if (const std::optional<Destination> place = ReserveAfterWait()) {
-      SendSlowly(*place, type_, Pack(message_), Priority::kOrdinary);
+      SendMessage(to(), type_, Pack(message_), reserved().flag());
+    } else if (const Destination place = ReserveAfterWait()) {
+      SendSlowly(place, type_, Pack(message_), Priority::kOrdinary);
     } else {
       return WhyNoCapacity(to());
     }

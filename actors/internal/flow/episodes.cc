@@ -36,14 +36,14 @@ Mark MarkFrom(ActorId root) {
 }
 
 bool IsCurrent(Mark mark) {
-  return mark.id() && MarkFrom(mark.id()).id() == mark.id();
+  return mark && MarkFrom(mark.id()).id() == mark.id();
 }
 
 // The mark that a sender to `to` takes on, if any.
 Mark MarkForSendersTo(ActorId to) {
   const ActorTable& table = ActorTable::Of(to);
   if (table.cell(to).overflow() == Overflow::kSlowSenders) {
-    if (const Mark own = MarkFrom(to); own.id()) return own;
+    if (const Mark own = MarkFrom(to); own) return own;
   }
   const Mark mark = MarkOf(table, to);
   return mark.flag() == Relayed::kYes && IsCurrent(mark) ? mark : Mark();
@@ -100,16 +100,16 @@ bool IsOverrun(ActorId id) {
 ActorId RootBehind(ActorId to) {
   if (!AnyEpisode()) return {};
   const Mark mark = MarkForSendersTo(to);
-  return mark.id() ? RootOf(mark) : ActorId();
+  return mark ? RootOf(mark) : ActorId();
 }
 
 void MarkSender(LoopContext& context, ActorId to) {
   const ActorId sender = context.current_actor();
   if (!sender) return;
   Mark source = MarkForSendersTo(to);
-  if (!source.id() && !context.Owns(to))
+  if (!source && !context.Owns(to))
     source = MarkFrom(ActorId::OfLoop(to.inbox()));
-  if (!source.id() || Names(source, sender)) return;
+  if (!source || Names(source, sender)) return;
   const Mark mark(source.id(),
                   Relayed{context.activity().cause.get()->counted});
   const Mark old = MarkOf(context.table(), sender);

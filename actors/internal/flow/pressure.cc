@@ -130,7 +130,7 @@ void Pressure::AfterLocalTasks() {
   }
   over_limit_.clear();
   Refresh();
-  if (!watches_sends_) gauge_.Relax(context_.loop().Now());
+  if (!context_.flow_hints().watches_sends) gauge_.Relax(context_.loop().Now());
 }
 
 void Pressure::AwaitCapacity(const LocalActor& root, ReplyAddress waiter) {
@@ -162,7 +162,8 @@ bool Pressure::NoteOverLimit(const LocalActor& actor) {
 
 void Pressure::CheckHardLimit(const LocalActor& actor, uint64_t backlog) {
   const bool exceeded = gauge_.Exceeds(backlog, context_.table());
-  next_reported_backlog_ = gauge_.NextBacklogToCheck(context_.table());
+  context_.flow_hints().next_reported_backlog =
+      gauge_.NextBacklogToCheck(context_.table());
   if (!exceeded) return;
   BeginEpisode(actor);
   if (!SetOverrun(actor.id)) return;
@@ -190,7 +191,7 @@ void Pressure::EndEpisode(const LocalActor& root) {
 
 // Catches up with the episodes of other threads.
 void Pressure::Refresh() {
-  watches_sends_ = AnyEpisode();
+  context_.flow_hints().watches_sends = AnyEpisode();
   last_route_ = {};
 }
 

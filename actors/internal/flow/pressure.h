@@ -22,7 +22,8 @@
 
 namespace pinwheel::internal {
 
-class Pressure final : public FlowControl {
+// Aligned, so that no two loops write to one cache line.
+class alignas(64) Pressure final : public FlowControl {
  public:
   // As StartingAheadOf in lifecycle/supervision.h, which flow/ cannot include.
   using StartingAheadOf = ActorId (*)(const LocalActor& parent, ActorId child);

@@ -16,8 +16,9 @@
 
 namespace pinwheel::internal {
 
-// It is the attachment of a LoopContext, and belongs to that loop's thread.
-class LoopLifecycle final : public Attachment {
+// It is the attachment of a LoopContext, and belongs to that loop's thread. It
+// is aligned so that no two loops write to one cache line.
+class alignas(64) LoopLifecycle final : public Attachment {
  public:
   LoopLifecycle(ActorTree& tree, int loop_number, int loop_count)
       : tree_(tree),

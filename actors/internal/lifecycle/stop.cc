@@ -79,7 +79,7 @@ void TellParent(LoopContext& context, const ChildExit& exit) {
 // Makes the actor's id stale, and lets another actor have its slot.
 void RetireId(const LocalActor& actor) {
   LoopContext& context = actor.context;
-  if (actor.cell.congested() || context.flow().watches_sends()) {
+  if (actor.cell.congested() || context.flow_hints().watches_sends) {
     context.flow().OnActorGone(actor.id);
   }
   if (actor.cell.phase() != Phase::kEmpty) context.stats().actors.Add(-1);
