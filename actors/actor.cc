@@ -38,8 +38,8 @@ LocalActor Self(ActorId id) { return LocalActor::OnThisThread(id); }
 // Keeps the cause if the actor is the current one already.
 ActorScope EnterScope(const LocalActor& actor) {
   const bool current = actor.context.current_actor() == actor.id;
-  return {actor,
-          current ? *actor.context.activity().cause.get() : internal::kInput};
+  return {actor, current ? *actor.context.activity().cause.get()
+                         : internal::kOtherInput};
 }
 
 // A stopping actor gets no more callbacks.
@@ -87,8 +87,7 @@ bool ActorBase::Cancel(CallbackId callback) {
 void ActorBase::Unstash() { internal::Unstash(Self(id_)); }
 
 bool ActorBase::holds_turn() const {
-  const internal::FiberState* fiber = Self(id_).context.activity().fiber;
-  return fiber != nullptr && fiber->owner == id_.bits() && fiber->exclusive;
+  return HoldsTurnOf(Self(id_).context.activity(), id_);
 }
 
 bool ActorBase::congested() const { return IsCongested(Self(id_)); }
@@ -99,14 +98,21 @@ void ActorBase::RunAsSelf(absl::FunctionRef<void()> run) {
 }
 
 bool ActorBase::TryTurn(absl::FunctionRef<void()> run) {
-  return TryTakeInputTurn(Self(id_), internal::kInput, run);
+  return TryTakeInputTurn(Self(id_), internal::kOtherInput, run);
 }
 
-void ActorBase::RequireTurnNotHeld() const {
-  if (!Self(id_).cell.busy()) return;
-  throw std::logic_error(
-      "ExtendTurn was called while a coroutine holds the actor's turn; "
-      "co_await the work instead");
+void ActorBase::RequireTurnToExtend() const {
+  const internal::ActorCell& cell = Self(id_).cell;
+  if (cell.instance() == nullptr &&
+      cell.phase() == internal::Phase::kStarting) {
+    throw std::logic_error(
+        "ExtendTurn was called in a constructor; do the work in OnStart");
+  }
+  if (cell.busy()) {
+    throw std::logic_error(
+        "ExtendTurn was called while a coroutine holds the actor's turn; "
+        "return or co_await the Task instead");
+  }
 }
 
 CallbackId ActorBase::AddCallback(CallbackKind kind, Duration time,

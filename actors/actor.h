@@ -130,8 +130,8 @@ class ActorBase : public ActorHooks, internal::Spawner<ActorBase> {
   // Their input should go through an InputSource (input_source.h).
 
   // Runs `callback` as a turn within this call. It returns false instead if the
-  // actor is busy or has parked mail, or if the call is not straight from the
-  // loop.
+  // actor is busy or has parked mail, or if some actor's code is running
+  // already.
   template <typename F>
   bool TryRunNow(F callback) {
     return TryTurn([&] { internal::InvokeCallable(std::move(callback)); });
@@ -143,10 +143,11 @@ class ActorBase : public ActorHooks, internal::Spawner<ActorBase> {
   }
   // Calls `callback` now, as the rest of the current turn. If it returns a
   // Task, the actor takes no mail or input until that ends. Throws
-  // std::logic_error if a coroutine holds the turn already.
+  // std::logic_error in a constructor, or if a coroutine holds the turn
+  // already.
   template <typename F>
   void ExtendTurn(F callback) {
-    RequireTurnNotHeld();
+    RequireTurnToExtend();
     RunAsSelf([&] { internal::InvokeCallable(std::move(callback)); });
   }
   // Whether the calling code is a coroutine that holds this actor's turn, as
@@ -161,8 +162,8 @@ class ActorBase : public ActorHooks, internal::Spawner<ActorBase> {
     return AddCallback(CallbackKind::kWhenUncongested, {},
                        Wrap(std::move(callback)));
   }
-  // Once `other`, or the congested actor that it feeds, has half of its mailbox
-  // free or has stopped. It is for granting credit to a remote sender.
+  // Once `other`, or the overloaded actor that it relays to, has half of its
+  // mailbox free or has stopped. It is for granting credit to a remote sender.
   template <typename F>
   CallbackId WhenHasCapacity(AnyRef other, F callback) {
     return AddCapacityWait(other, Wrap(std::move(callback)));
@@ -199,7 +200,7 @@ class ActorBase : public ActorHooks, internal::Spawner<ActorBase> {
 
   void RunAsSelf(absl::FunctionRef<void()> run);
   bool TryTurn(absl::FunctionRef<void()> run);
-  void RequireTurnNotHeld() const;
+  void RequireTurnToExtend() const;
   CallbackId AddCallback(CallbackKind kind, Duration time, Action action);
   CallbackId AddWatch(AnyRef other,
                       absl::AnyInvocable<void(absl::Status)> action);

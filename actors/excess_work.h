@@ -17,7 +17,9 @@
 
 namespace pinwheel {
 
-// An actor has at most one, as a member, and uses it on its own loop.
+// An actor has at most one, as a member, and uses it on its own loop. A Push to
+// the actor waits while there is any excess, so a message that would reduce the
+// excess, such as a worker's report, must be sent with Send.
 class ExcessWork {
  public:
   explicit ExcessWork(AnyRef actor) : actor_(actor) {}

@@ -50,7 +50,9 @@ struct ActorHooks {
 
   // These two are for a class that other actors derive from, so that it can
   // leave OnStart and OnDrain to them. OnBaseStart() runs before OnStart, in
-  // the same turn, and OnBaseDrain() runs after OnDrain, in the same task.
+  // the same turn, and OnBaseDrain() runs after OnDrain, in the same task. They
+  // are the exception to the rule: one that hides its own base's must call
+  // that.
   static constexpr NoHook OnBaseStart = {};
   static constexpr NoHook OnBaseDrain = {};
 };

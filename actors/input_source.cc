@@ -47,8 +47,8 @@ void InputSource::ResumeLater() {
 }
 
 const internal::Cause& InputSource::cause() const {
-  return options_.drain_waits_for_tasks ? internal::kOutsideRequest
-                                        : internal::kInput;
+  return options_.drain_waits_for_tasks ? internal::kInputThatDrainAwaits
+                                        : internal::kOtherInput;
 }
 
 bool InputSource::TryTurn(absl::FunctionRef<void()> run) {

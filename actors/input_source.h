@@ -33,14 +33,15 @@ struct InputOptions {
 };
 
 // Make it a member of its actor, and use it on that actor's loop. Each piece of
-// input is a turn. A `turn` is a callable that returns as a callback does.
+// input is a turn. A `turn` is a callable that returns void, a Status, or a
+// Task of one of those.
 class InputSource {
  public:
   InputSource(const InputSource&) = delete;
   InputSource& operator=(const InputSource&) = delete;
 
   // Runs `turn` within this call. If the actor is busy, has parked mail or is
-  // congested, or the call is not straight from the loop, it calls ResumeLater
+  // congested, or some actor's code is running already, it calls ResumeLater
   // and returns false. The source must then keep the input, and pause.
   template <typename F>
   [[nodiscard]] bool Feed(F turn) {
@@ -67,7 +68,7 @@ class InputSource {
  private:
   // A turn of the actor, in which the source may go on. It should handle some
   // of the input that it has kept. If it only resumes reading, a steady flow of
-  // mail can keep the actor busy whenever that input comes round again.
+  // mail to a handler that suspends can starve the source.
   virtual void ResumeInput() = 0;
 
   const internal::Cause& cause() const;

@@ -33,7 +33,7 @@ std::vector<WaitInfo> WaitsOf(ActorCell& cell, TimePoint now) {
                      .what = fiber.current_wait().what,
                      .whom = AnyRef(AwaitedActor(fiber)),
                      .elapsed = now - fiber.current_wait().since,
-                     .blocks_mail = fiber.exclusive});
+                     .blocks_mail = fiber.holds_turn});
   };
   if (cell.turn_fiber() != nullptr) add(*cell.turn_fiber());
   for (const FiberState* fiber = cell.fibers().front();
@@ -49,7 +49,7 @@ ActorInfo InfoOf(const LocalActor& actor) {
   return {.ref = AnyRef(actor.id),
           .parent = AnyRef(cell.parent()),
           .name = actor.context.table().NameOf(actor.id),
-          .type = cell.type()->name,
+          .type = cell.actor_class()->name,
           .state = StateOf(cell),
           .slot = actor.id.slot(),
           .backlog = cell.backlog(),

@@ -38,22 +38,6 @@ enum class Restart : uint8_t {
   kTemporary,  // Never.
 };
 
-// A Restart that knows whether it was given, so that Spawn can refuse it.
-class RestartOption {
- public:
-  RestartOption() = default;
-  // NOLINTBEGIN(google-explicit-constructor)
-  RestartOption(Restart restart) : restart_(restart), given_(true) {}
-  operator Restart() const { return restart_; }
-  // NOLINTEND(google-explicit-constructor)
-
-  bool given() const { return given_; }
-
- private:
-  Restart restart_ = Restart::kPermanent;
-  bool given_ = false;
-};
-
 // Use it as SpawnOptions. The parameter only lets Spawn refuse a `.restart`.
 template <typename RestartField>
 struct BasicSpawnOptions {
@@ -70,7 +54,7 @@ struct BasicSpawnOptions {
   bool daemon = false;
 };
 
-using SpawnOptions = BasicSpawnOptions<RestartOption>;
+using SpawnOptions = BasicSpawnOptions<Restart>;
 
 // Which children restart together with one that has ended.
 enum class Strategy : uint8_t {

@@ -15,7 +15,7 @@ void AnyRef::Drain() const { internal::SendDrain(id_); }
 absl::Status AnyRef::Join(Duration timeout) const {
   internal::ReplyAddress watcher;
   absl::Status reason = internal::TakeReply<void>(internal::BlockForReply(
-      id_, "with its end", timeout, [&](internal::ReplyAddress reply_to) {
+      id_, "stop", timeout, [&](internal::ReplyAddress reply_to) {
         internal::AddWatcher(id_, watcher = reply_to);
       }));
   if (absl::IsDeadlineExceeded(reason)) internal::RemoveWatcher(id_, watcher);
@@ -34,7 +34,8 @@ int AnyRef::loop() const { return ActorTable::Of(id_).loop_number(); }
 // The class is read first. If the actor is still alive after that, the class
 // was its own, and not that of the slot's next actor.
 absl::Status AnyRef::CheckProtocol(const std::string_view& protocol) const {
-  const internal::ActorClass* type = ActorTable::Of(id_).cell(id_).type();
+  const internal::ActorClass* type =
+      ActorTable::Of(id_).cell(id_).actor_class();
   if (type == nullptr || type->protocol == &protocol || !alive())
     return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrCat(

@@ -139,12 +139,13 @@ class Recipient : public AnyRef {
   }
 
   // Leaves the message untouched and fails if the actor has stopped
-  // (kUnavailable), or if it or one that it feeds is full (kResourceExhausted).
+  // (kUnavailable), or if it or one that it relays to is full
+  // (kResourceExhausted).
   absl::Status TrySend(M&& message) const {
-    const internal::Destination place = internal::Reserve(target());
-    if (!place) return internal::WhyNoCapacity(target());
+    const internal::Destination destination = internal::Reserve(target());
+    if (!destination) return internal::WhyNoCapacity(target());
     internal::SendMessage(target(), *type_, internal::Pack(message),
-                          place.flag());
+                          destination.flag());
     return absl::OkStatus();
   }
   // `co_await` it to wait until the mailbox has capacity, and then send. It
@@ -169,7 +170,7 @@ class Recipient : public AnyRef {
   auto BlockingAsk(M request, Duration timeout = kDefaultAskTimeout) const {
     RequireRequest();
     return internal::TakeReply<internal::ValueOf<typename M::Reply>>(
-        internal::BlockForReply(target(), type_->name, timeout,
+        internal::BlockForReply(target(), internal::Answering(*type_), timeout,
                                 [&](internal::ReplyAddress reply_to) {
                                   SendAs(internal::Priority::kOrdinary, request,
                                          reply_to);

@@ -11,9 +11,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "pinwheel/actors/internal/actor_class.h"
 #include "pinwheel/actors/internal/core/control.h"
 #include "pinwheel/actors/internal/lifecycle/spawn.h"
+#include "pinwheel/actors/internal/make_actor_class.h"
 #include "pinwheel/actors/options.h"
 #include "pinwheel/actors/ref.h"
 
@@ -63,13 +63,13 @@ class Spawner {
     return SpawnWith<A>(&options, std::forward<Args>(args)...);
   }
   // With a SpawnOptions. A variable may serve both Spawn and Supervise, so its
-  // `restart` is ignored. A temporary that asks for restarts is a mistake, and
-  // throws std::invalid_argument.
+  // `restart` is ignored. A temporary with Restart::kTransient can only be a
+  // mistake, and throws std::invalid_argument.
   template <typename A, typename Options, typename... Args>
     requires kStartsWithOptions<Options>
   RefTo<A> Spawn(Options&& options, Args&&... args) {
-    if (!std::is_reference_v<Options> && options.restart.given() &&
-        options.restart != Restart::kTemporary) {
+    if (!std::is_reference_v<Options> &&
+        options.restart == Restart::kTransient) {
       throw std::invalid_argument(
           "Spawn never restarts an actor, so it takes no .restart: use "
           "Supervise");

@@ -15,38 +15,13 @@
 #define PINWHEEL_ACTORS_STATE_MACHINE_H_
 
 #include <optional>
-#include <type_traits>
 #include <utility>
 #include <variant>
 
 #include "pinwheel/actors/actor.h"
+#include "pinwheel/actors/internal/state_checks.h"
 
 namespace pinwheel {
-namespace internal {
-
-template <typename A, typename M, typename... States>
-inline constexpr bool kSomeStateHandles =
-    Handles<A, M> || (Handles<A, M, States> || ...);
-
-// A handler that is not public would leave its message stashed for ever. The
-// compiler refuses this class if one is private, and makes protected ones
-// public.
-template <typename A>
-struct WithPublicHandlers : A {
-  using A::On;
-};
-
-// A final class cannot be checked in that way.
-template <typename A, typename M, typename... States>
-inline constexpr bool kHandlersArePublic = true;
-template <typename A, typename M, typename... States>
-  requires(!std::is_final_v<A> && kSomeStateHandles<A, M, States...>)
-inline constexpr bool kHandlersArePublic<A, M, States...> =
-    ((Handles<A, M, States> || !Handles<WithPublicHandlers<A>, M, States>) &&
-     ...) &&
-    (Handles<A, M> || !Handles<WithPublicHandlers<A>, M>);
-
-}  // namespace internal
 
 // It begins in the first state.
 template <typename P, typename... States>
@@ -81,8 +56,9 @@ class StateMachine : public Actor<P> {
     using internal::Handles;
     static_assert(internal::kSomeStateHandles<A, M, States...>,
                   "no state has a public On() for a message of the protocol");
-    static_assert(internal::kHandlersArePublic<A, M, States...>,
-                  "an On() for this message is not public");
+    static_assert(internal::kStateHandlersAreCallable<A, M, States...>,
+                  "a state's On() for this message is not public, or has the "
+                  "wrong parameters");
     if (next_) {
       state_ = *std::move(next_);
       next_.reset();

@@ -56,22 +56,22 @@ class Redialer {
 }  // namespace internal
 
 template <typename A>
-class Client final : public internal::ConnectionAdapter<A> {
+class Client final : public internal::ConnectionWithHooks<A> {
  public:
   template <typename... Args>
   Client(std::string address, ClientOptions options, Args&&... args)
-      : internal::ConnectionAdapter<A>(/*outgoing=*/true,
-                                       std::forward<Args>(args)...),
-        fresh_codec_(ConnectionAdapter::own_codec()),
-        redialer_(ConnectionAdapter::base(), std::move(address),
+      : internal::ConnectionWithHooks<A>(/*outgoing=*/true,
+                                         std::forward<Args>(args)...),
+        fresh_codec_(ConnectionWithHooks::own_codec()),
+        redialer_(ConnectionWithHooks::base(), std::move(address),
                   std::move(options)) {}
 
  private:
-  using ConnectionAdapter = internal::ConnectionAdapter<A>;
+  using ConnectionWithHooks = internal::ConnectionWithHooks<A>;
 
   void StopDialing() override { redialer_.Stop(); }
   bool DialAgain() override {
-    ConnectionAdapter::own_codec() = fresh_codec_;
+    ConnectionWithHooks::own_codec() = fresh_codec_;
     return redialer_.Redial();
   }
 

@@ -41,11 +41,12 @@ void ConnectionBase::Queue(F turn) {
 
 void ConnectionBase::StreamAdapter::OnOpen() {
   ConnectionBase& self = actor;
-  self.running_ = self.has_run_;
-  if (self.has_run_) self.stream_->PauseReading(Stream::kActor);
+  self.running_ = self.defines_run_;
+  if (self.defines_run_) self.stream_->PauseReading(Stream::kActor);
   self.RunOrQueue([&self] {
     self.CallHook(Hook::kOpen, {});
-    if (self.has_run_) self.Queue([&self] { self.CallHook(Hook::kRun, {}); });
+    if (self.defines_run_)
+      self.Queue([&self] { self.CallHook(Hook::kRun, {}); });
   });
 }
 
@@ -69,7 +70,7 @@ void ConnectionBase::StreamAdapter::ResumeInput() {
 
 void ConnectionBase::StreamAdapter::OnEnd(std::string_view rest) {
   ConnectionBase& self = actor;
-  if (self.has_run_) return;
+  if (self.defines_run_) return;
   if (!rest.empty()) {
     ++self.queued_turns_;
     Enqueue([&self, last = std::string(rest)] {
@@ -116,7 +117,7 @@ void ConnectionBase::Close() {
 
 Task<absl::StatusOr<std::string>> ConnectionBase::ReadWith(Codec& codec) {
   // A handler that holds the turn must not wait here, since the callback could
-  // not run. Its own mailbox then holds the source back.
+  // not run. So only a read from a task is held back by congestion.
   if (!input_over_ && congested() && !holds_turn()) {
     changed_.Reset();
     WhenUncongested([this] { changed_.Set(); });
@@ -126,7 +127,7 @@ Task<absl::StatusOr<std::string>> ConnectionBase::ReadWith(Codec& codec) {
   absl::StatusOr<std::string> frame = co_await stream_->Read(codec);
   // The stream treats its input as ended only once it has told its handler too,
   // which it does not do while it is paused.
-  if (has_run_ && !input_over_ && absl::IsOutOfRange(frame.status())) {
+  if (defines_run_ && !input_over_ && absl::IsOutOfRange(frame.status())) {
     stream_->ResumeReading(Stream::kActor);
   }
   co_return frame;
@@ -143,17 +144,18 @@ void ConnectionBase::StopIfOver() {
   if (!closed_ || running_ || DialAgain()) return;
   // A client that vanishes is no fault of the server's.
   const absl::Status& error = stream_->error();
-  outgoing_ && !error.ok() && !absl::IsCancelled(error) ? Fail(error) : Stop();
+  if (outgoing_ && !error.ok() && !absl::IsCancelled(error)) return Fail(error);
+  if (!drain_is_closing_) Stop();
 }
 
 // A client goes on reading, since its tasks may be waiting for replies.
 Task<> ConnectionBase::OnBaseDrain() {
   StopDialing();
-  if (has_run_ || !outgoing_) {
+  if (defines_run_ || !outgoing_) {
     input_over_ = true;
     stream_->PauseReading(Stream::kActor);
   }
-  if (has_run_) stream_->CancelRead(Draining());
+  if (defines_run_) stream_->CancelRead(Draining());
   changed_.Set();
   while (running_) {
     changed_.Reset();
@@ -163,8 +165,10 @@ Task<> ConnectionBase::OnBaseDrain() {
 }
 
 Task<> ConnectionBase::CloseAndWait() {
+  drain_is_closing_ = true;
   Close();
-  while (!closed_) {
+  // A client may yet connect to send its output, and then starts Run.
+  while (!closed_ || running_) {
     changed_.Reset();
     co_await changed_.Wait();
   }

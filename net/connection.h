@@ -42,7 +42,7 @@
 namespace pinwheel {
 namespace internal {
 template <typename A>
-class ConnectionAdapter;
+class ConnectionWithHooks;
 class Redialer;
 }  // namespace internal
 
@@ -66,13 +66,6 @@ class ConnectionBase : public ActorBase {
   // The connection has closed, or could not be made.
   void OnClosed(const absl::Status& /*status*/) {}
 
-  // An actor defines exactly one of these three.
-  // NOLINTBEGIN(readability-identifier-naming)
-  static constexpr NoHook OnFrame = {};
-  static constexpr NoHook OnData = {};
-  static constexpr NoHook Run = {};
-  // NOLINTEND(readability-identifier-naming)
-
   // Stops taking input, waits for Run to end, and arranges the close.
   Task<> OnBaseDrain();
 
@@ -90,7 +83,7 @@ class ConnectionBase : public ActorBase {
 
  private:
   template <typename A>
-  friend class internal::ConnectionAdapter;
+  friend class internal::ConnectionWithHooks;
   friend internal::Redialer;
 
   enum class Hook : uint8_t {
@@ -116,7 +109,7 @@ class ConnectionBase : public ActorBase {
     ConnectionBase& actor;
   };
 
-  // ConnectionAdapter implements these three. Each is called in a turn.
+  // ConnectionWithHooks implements these three. Each is called in a turn.
   virtual size_t TakeInput(std::string_view bytes) = 0;
   virtual void TakeLastInput(std::string_view rest) = 0;
   virtual void CallHook(Hook hook, const absl::Status& status) = 0;
@@ -143,10 +136,12 @@ class ConnectionBase : public ActorBase {
   // Turns that are queued. Input must not overtake them.
   int queued_turns_ = 0;
   bool outgoing_ = false;
-  bool has_run_ = false;
+  bool defines_run_ = false;
   bool running_ = false;
   bool input_over_ = false;
   bool closed_ = false;
+  // A drain is closing the stream, and will stop the actor after its children.
+  bool drain_is_closing_ = false;
 };
 
 // `C` is the codec, and `P` the protocol of the actor's mail.
@@ -170,7 +165,7 @@ class Connection : public Actor<P, ConnectionBase> {
 
  private:
   template <typename A>
-  friend class internal::ConnectionAdapter;
+  friend class internal::ConnectionWithHooks;
 
   C codec_;
 };
@@ -184,6 +179,7 @@ concept HasOnFrame = requires(A& actor, std::string_view frame) {
 template <typename A>
 concept HasOnData = requires(A& actor, std::string_view bytes) {
   { actor.OnData(bytes) } -> std::integral;
+  requires !std::same_as<decltype(actor.OnData(bytes)), bool>;
 };
 template <typename A>
 concept HasRun = requires(A& actor) {
@@ -193,26 +189,10 @@ concept HasRun = requires(A& actor) {
 template <typename A>
 constexpr void CheckConnectionHooks() {
   static_assert(
-      HasOnFrame<A> ||
-          requires {
-            { A::OnFrame } -> UndefinedHook;
-          },
-      "OnFrame must be public, take a std::string_view, and return void, "
+      HasOnFrame<A> + HasOnData<A> + HasRun<A> == 1,
+      "a connection actor needs exactly one public OnFrame(std::string_view), "
+      "size_t OnData(std::string_view) or Run(); OnFrame and Run return void, "
       "absl::Status or a Task of one");
-  static_assert(
-      HasOnData<A> || requires {
-        { A::OnData } -> UndefinedHook;
-      }, "OnData must be a public size_t OnData(std::string_view)");
-  static_assert(
-      HasRun<A> ||
-          requires {
-            { A::Run } -> UndefinedHook;
-          },
-      "Run must be public, take no parameter, and return Task<> or "
-      "Task<absl::Status>");
-  static_assert(HasOnFrame<A> + HasOnData<A> + HasRun<A> == 1,
-                "a connection actor needs exactly one public "
-                "OnFrame(std::string_view), OnData(std::string_view) or Run()");
   static_assert(
       requires(A& actor) {
         { actor.OnOpen() } -> HookResult;
@@ -225,6 +205,13 @@ constexpr void CheckConnectionHooks() {
       },
       "OnEnd must be public, take no parameter, and return void, absl::Status "
       "or a Task of one");
+  static_assert(
+      !HasRun<A> ||
+          requires {
+            { &A::OnEnd } -> std::same_as<void (ConnectionBase::*)()>;
+          },
+      "OnEnd is never called on an actor that has Run: Read gives kOutOfRange "
+      "instead");
   static_assert(
       requires(A& actor) {
         { actor.OnCaughtUp() } -> HookResult;
@@ -248,19 +235,19 @@ constexpr void CheckConnectionHooks() {
 // Derives from a connection actor's class, so that ConnectionBase can call the
 // hooks of that class.
 template <typename A>
-class ConnectionAdapter : public A {
+class ConnectionWithHooks : public A {
  public:
   using ReportedAs = A;
 
  protected:
   template <typename... Args>
-  explicit ConnectionAdapter(bool outgoing, Args&&... args)
+  explicit ConnectionWithHooks(bool outgoing, Args&&... args)
       : A(std::forward<Args>(args)...) {
     CheckConnectionHooks<A>();
     base().outgoing_ = outgoing;
-    base().has_run_ = HasRun<A>;
+    base().defines_run_ = HasRun<A>;
   }
-  ~ConnectionAdapter() = default;
+  ~ConnectionWithHooks() = default;
 
   ConnectionBase& base() { return *this; }
   auto& own_codec() {
@@ -341,7 +328,7 @@ class ConnectionAdapter : public A {
 //
 //   Spawn<Attached<Echo>>(std::move(socket), StreamOptions{}, arguments...);
 template <typename A>
-class Attached final : public internal::ConnectionAdapter<A> {
+class Attached final : public internal::ConnectionWithHooks<A> {
  public:
   template <typename... Args>
   Attached(Socket socket, const StreamOptions& options, Args&&... args)
@@ -351,9 +338,10 @@ class Attached final : public internal::ConnectionAdapter<A> {
   template <typename... Args>
   Attached(Socket socket, std::shared_ptr<const StreamOptions> options,
            Args&&... args)
-      : internal::ConnectionAdapter<A>(socket.outgoing,
-                                       std::forward<Args>(args)...) {
-    internal::ConnectionAdapter<A>::Open(std::move(socket), std::move(options));
+      : internal::ConnectionWithHooks<A>(socket.outgoing,
+                                         std::forward<Args>(args)...) {
+    internal::ConnectionWithHooks<A>::Open(std::move(socket),
+                                           std::move(options));
   }
 };
 

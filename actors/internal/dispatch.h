@@ -102,7 +102,7 @@ void HandleMessage(void* instance, Envelope& mail) {
         return Stash(mail, Decline::kThisMessage);
     } catch (...) {
       const Payload<PayloadOf<M>> destroyed_at_end(mail);
-      return FailOnException(ReplyAddressIn<M>(mail));
+      return FailAndTellAsker(ReplyAddressIn<M>(mail));
     }
   }
   Dispatcher<A>::template Dispatch<M>(actor, mail);

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "pinwheel/actors/hooks.h"
+#include "pinwheel/actors/internal/core/actor_class.h"
 #include "pinwheel/actors/internal/core/mail.h"
 #include "pinwheel/actors/internal/lifecycle/invoke.h"
 
@@ -41,18 +42,23 @@ constexpr void CheckHooks() {
             { A::OnStart } -> UndefinedHook;
           },
       "OnStart must be public, take no parameter, and return void, "
-      "absl::Status or a Task of one");
+      "absl::Status or a Task of one; one from a second base class needs a "
+      "`using`");
   static_assert(
       HasOnDrain<A> ||
           requires {
             { A::OnDrain } -> UndefinedHook;
           },
       "OnDrain must be public, take no parameter, and return void, "
-      "absl::Status or a Task of one");
+      "absl::Status or a Task of one; one from a second base class needs a "
+      "`using`");
   static_assert(
-      HasOnStop<A> || requires {
-        { A::OnStop } -> UndefinedHook;
-      }, "OnStop must be a public void OnStop(const absl::Status&)");
+      HasOnStop<A> ||
+          requires {
+            { A::OnStop } -> UndefinedHook;
+          },
+      "OnStop must be a public void OnStop(const absl::Status&); one from a "
+      "second base class needs a `using`");
   static_assert(
       HasOnBaseStart<A> ||
           requires {
@@ -69,11 +75,13 @@ constexpr void CheckHooks() {
       "absl::Status or a Task of one");
 }
 
-// The second is not called if the first fails.
+// The second is not called if the first fails or stops the actor.
 template <typename First, typename Second>
 Task<absl::Status> AwaitBothHooks(First first, Second second) {
   const absl::Status status = co_await AwaitHook(first);
-  if (!status.ok()) co_return status;
+  if (!status.ok() || LocalActor::Current().cell.phase() == Phase::kStopping) {
+    co_return status;
+  }
   co_return co_await AwaitHook(second);
 }
 

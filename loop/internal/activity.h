@@ -50,7 +50,7 @@ struct FiberState : IntrusiveNode {
   // The type of the message that started the fiber, if a message did.
   const mailbox::EnvelopeType* cause = nullptr;
   // Whether the owning actor handles no other message until the fiber ends.
-  bool exclusive = false;
+  bool holds_turn = false;
   std::optional<TraceContext> trace;
   Wait wait;
   // The unfinished branches while the fiber awaits a Fork (see fork.h), and

@@ -108,7 +108,7 @@ class Fork {
         : fork_(fork) {
       owner = fork.fiber_.owner;
       cause = fork.fiber_.cause;
-      exclusive = fork.fiber_.exclusive;
+      holds_turn = fork.fiber_.holds_turn;
       fork.running_.PushBack(*this);
       fork.activity_.fiber = this;
     }

@@ -47,8 +47,9 @@ class Cluster {
   absl::StatusOr<Keyed<typename A::ProtocolType>> Host(
       const std::string& kind, KeyedOptions options = {}, Args... args) const {
     using P = typename A::ProtocolType;
-    const auto launch = [=](internal::Coordinator& parent,
-                            [[maybe_unused]] Ownership ownership) -> AnyRef {
+    const auto launch =
+        [=](internal::Coordinator& parent,
+            [[maybe_unused]] Ownership ownership) -> internal::ShardRef {
       const SpawnOptions shard = {.name = kind, .loop = kAnyLoop};
       if constexpr (std::is_constructible_v<A, std::string, Ownership,
                                             Args...>) {

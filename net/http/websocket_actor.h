@@ -48,6 +48,9 @@ class WebSocketActor : public Actor<P> {
   template <typename A>
   friend class AttachedWebSocket;
 
+  // Makes the class abstract, so that it cannot be spawned without a socket.
+  virtual void RequireAttachment() = 0;
+
   std::optional<WebSocket> socket_;
 };
 
@@ -98,6 +101,8 @@ class AttachedWebSocket final : public A {
     AttachedWebSocket& actor_;
   };
 
+  void RequireAttachment() override {}
+
   Task<> ReceiveOne() {
     absl::StatusOr<WebSocketMessage> next = co_await Base::socket_->Receive();
     if (next.ok()) {
@@ -123,7 +128,7 @@ HttpResponse AcceptWebSocket(const HttpRequest& request,
                              Args... args) {
   auto session = [... args =
                       std::move(args)](WebSocket& socket) mutable -> Task<> {
-    const AnyRef actor = CurrentActor().Spawn<AttachedWebSocket<A>>(
+    const AnyRef actor = CurrentActor().template Spawn<AttachedWebSocket<A>>(
         std::move(socket), std::move(args)...);
     (co_await actor.Stopped()).IgnoreError();
   };

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include "pinwheel/actors/state_machine.h"
 
@@ -27,11 +26,14 @@ struct Hooks final : Actor<Protocol<Add, Take>> {
   Task<> OnStop(const absl::Status& /*reason*/) { co_return; }
 #elif defined(ACCEPTS_UNKNOWN_MESSAGE)
   bool Accepts(const std::string& /*text*/) { return true; }
-#elif defined(ONE_ACCEPTS_IS_PRIVATE) || defined(ONE_ACCEPTS_IS_NOT_CONST)
+#elif defined(ONE_ACCEPTS_IS_PRIVATE) || defined(ONE_ACCEPTS_IS_NOT_CONST) || \
+    defined(ONE_ACCEPTS_TAKES_RVALUE)
   bool Accepts(const Add& /*add*/) { return true; }
 #endif
 #if defined(ONE_ACCEPTS_IS_NOT_CONST)
   bool Accepts(Take& /*take*/) { return true; }
+#elif defined(ONE_ACCEPTS_TAKES_RVALUE)
+  bool Accepts(Take&& /*take*/) { return true; }
 #endif
 
  private:
@@ -88,19 +90,54 @@ struct Widened final : Actor<Protocol<int>> {
 };
 
 // None of these is a mistake.
-struct Lenient final : Actor<Protocol<std::string, Derived, int, float, char>> {
+struct Lenient final
+    : Actor<Protocol<std::string, Derived, int, float, char, Add*>> {
+  void On(const Add* /*pointer*/) {}
   void On(std::string_view /*text*/) {}
   int On(const Kelvin& /*base*/) { return 0; }
-  void On(std::variant<int, Add> /*either*/) {}
+  static void On(int /*value*/) noexcept {}
   template <typename T>
     requires(std::is_floating_point_v<T> || std::is_same_v<T, char>)
   auto On(T /*value*/) {}
   bool Accepts(const std::string& /*text*/) const { return true; }
 };
-struct Anything final : Actor<Protocol<int, std::any>> {
+enum class Command : uint8_t { kStop };
+struct CatchAll final : Actor<Protocol<Command, Celsius>> {
+  void On(Command /*command*/) {}
+  auto On(auto message) { total += message.degrees; }
+  bool Accepts(Command /*command*/) { return true; }
+  auto Accepts(const auto& message) { return message.degrees > 0; }
+
+  double total = 0;
+};
+
+struct Anything final : Actor<Protocol<int, double, std::any>> {
   void On(int /*value*/) {}
+#if !defined(CONVERTED_BESIDE_ANY)
+  void On(double /*value*/) {}
+#endif
   void On(const std::any& /*value*/) {}
   bool Accepts(const auto& /*message*/) { return true; }
+};
+
+struct Generic : StateMachine<Protocol<int, double>, Add> {
+  void On(auto& /*state*/, int /*value*/) {}
+#if !defined(CONVERTED_BY_TEMPLATE)
+  void On(auto& /*state*/, double /*value*/) {}
+#endif
+};
+
+struct Gate final : StateMachine<Protocol<Add, Kelvin>, int, std::string> {
+  void On(int& /*state*/, Add) {}
+  int On(int& state, Kelvin /*value*/) { return state; }
+#if defined(STATE_HANDLER_TAKES_LVALUE)
+  void On(std::string& /*state*/, Add& /*add*/) {}
+#elif defined(STATE_HANDLER_HAS_WRONG_RESPONDER)
+  void On(std::string& /*state*/, Kelvin /*value*/, Responder<char> /*to*/) {}
+#elif defined(FINAL_PRIVATE_STATE_HANDLER)
+ private:
+  void On(std::string& /*state*/, Add) {}
+#endif
 };
 
 struct Door : StateMachine<Protocol<Add>, int, std::string> {
@@ -120,6 +157,9 @@ void Use(Runtime& runtime) {
   runtime.Spawn<Widened>();
   runtime.Spawn<Lenient>();
   runtime.Spawn<Anything>();
+  runtime.Spawn<CatchAll>();
+  runtime.Spawn<Generic>();
+  runtime.Spawn<Gate>();
   runtime.Spawn<Door>();
 }
 

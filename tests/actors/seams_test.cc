@@ -44,7 +44,9 @@ class Lines final : public InputSource {
 
 class Reader : public Puppet {
  public:
-  explicit Reader(InputOptions options = {}) : lines(self(), options) {}
+  explicit Reader(InputOptions options = {}) : lines(self(), options) {
+    EXPECT_THROW(ExtendTurn([] {}), std::logic_error);
+  }
 
   using ActorBase::ExtendTurn, ActorBase::holds_turn;
 
@@ -153,6 +155,7 @@ class Framework : public ActorBase {
   Task<absl::Status> OnBaseStart() {
     co_await Yield();
     Note("base start");
+    if (absl::IsAborted(start_result_)) Fail(std::exchange(start_result_, {}));
     co_return start_result_;
   }
   void OnBaseDrain() {
@@ -210,6 +213,13 @@ TEST_F(SeamsTest, OnStartDoesNotRunIfTheBaseFailsToStart) {
   expected_end_ = Code::kNotFound;
   runtime_.Spawn<User>(absl::NotFoundError("no state"));
   EXPECT_EQ(runtime_.Wait().code(), Code::kNotFound);
+  EXPECT_THAT(journal.Take(), ElementsAre("base start"));
+}
+
+TEST_F(SeamsTest, OnStartDoesNotRunIfTheBaseCallsFail) {
+  expected_end_ = Code::kAborted;
+  runtime_.Spawn<User>(absl::AbortedError("no state"));
+  EXPECT_EQ(runtime_.Wait().code(), Code::kAborted);
   EXPECT_THAT(journal.Take(), ElementsAre("base start"));
 }
 
@@ -392,7 +402,7 @@ TEST_F(SeamsTest, ANumberThatWasNeverAnIdNamesNoActor) {
 
 TEST_F(SeamsTest, SpawnRefusesATemporaryThatAsksForRestarts) {
   EXPECT_THROW(
-      runtime_.Spawn<Puppet>(SpawnOptions{.restart = Restart::kPermanent}),
+      runtime_.Spawn<Puppet>(SpawnOptions{.restart = Restart::kTransient}),
       std::invalid_argument);
   const SpawnOptions shared = {.restart = Restart::kTransient};
   EXPECT_TRUE(runtime_.Spawn<Puppet>(shared));

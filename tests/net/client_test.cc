@@ -31,6 +31,46 @@ TEST_F(ClientActorTest, AClientSendsWhatItWroteBeforeItConnected) {
   EXPECT_EQ(client.Join(kPatience), absl::OkStatus());
 }
 
+// Its Run ends only after the stream has closed.
+class Lingerer : public Connection<LineCodec> {
+ public:
+  class Helper : public Actor<> {
+   public:
+    explicit Helper(Scene* scene) : scene_(*scene) {}
+    void OnDrain() { scene_.Note("child drained"); }
+
+   private:
+    Scene& scene_;
+  };
+
+  explicit Lingerer(Scene* scene) : scene_(*scene) {}
+
+  // The drain is queued before the socket can report that it has connected.
+  absl::Status OnStart() {
+    Spawn<Helper>(&scene_);
+    self().Drain();
+    return WriteFrame("early");
+  }
+  Task<> Run() {
+    (co_await stream().Closed()).IgnoreError();
+    co_await Sleep(1ms);
+    scene_.Note("run ended");
+  }
+
+ private:
+  Scene& scene_;
+};
+
+TEST_F(ClientActorTest,
+       ADrainWaitsForARunThatBeginsLateAndThenDrainsTheChildren) {
+  TestSocket listener = TestSocket::Listen();
+  const AnyRef client = runtime_.Spawn<Client<Lingerer>>(
+      listener.address().ToString(), ClientOptions{}, &scene_);
+  EXPECT_EQ(listener.Accept().ReadToEnd(), "early\n");
+  EXPECT_EQ(client.Join(kPatience), absl::OkStatus());
+  EXPECT_THAT(scene_.Await(0), ElementsAre("run ended", "child drained"));
+}
+
 TEST_F(ClientActorTest, AClientThatCannotConnectFailsWithTheCause) {
   const TestSocket vacant = TestSocket::Reserve();
   EXPECT_THAT(Connect(vacant.address()).Join(kPatience).ToString(),

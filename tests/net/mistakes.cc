@@ -10,10 +10,14 @@
 
 namespace pinwheel {
 
-struct Session : Connection<LineCodec> {
+// A message may have the name of a hook.
+struct Run {};
+
+struct Session : Connection<LineCodec, Protocol<Run>> {
+  void On(Run) {}
 #if defined(FRAME_TAKES_NUMBER)
   void OnFrame(int /*frame*/) {}
-#elif !defined(NO_INPUT_HOOK)
+#elif !defined(PRIVATE_FRAME)
   void OnFrame(std::string_view /*frame*/) {}
 #endif
 #if defined(CLOSED_TAKES_NOTHING)
@@ -29,8 +33,19 @@ struct Session : Connection<LineCodec> {
   void OnDrain() {}
 #elif defined(PRIVATE_OPEN)
   void OnOpen() {}
-#elif defined(PRIVATE_RUN)
+#elif defined(PRIVATE_FRAME)
+  void OnFrame(std::string_view /*frame*/) {}
+#endif
+};
+
+struct Runner : Connection<LineCodec> {
+#if defined(DATA_RETURNS_BOOL)
+  bool OnData(std::string_view /*bytes*/) { return true; }
+#else
   Task<> Run() { co_return; }
+#endif
+#if defined(END_BESIDE_RUN)
+  void OnEnd() {}
 #endif
 };
 
@@ -61,6 +76,10 @@ struct Mirror final : UdpActor<> {
 HttpResponse Use(Runtime& runtime, const HttpRequest& request) {
   Listen<Session>(runtime, "127.0.0.1:0").IgnoreError();
   runtime.Spawn<Mirror>();
+  Listen<Runner>(runtime, "127.0.0.1:0").IgnoreError();
+#if defined(SOCKET_ACTOR_WITHOUT_SOCKET)
+  runtime.Spawn<Chat>();
+#endif
   return AcceptWebSocket<Chat>(request);
 }
 

@@ -16,20 +16,24 @@ OwnedEnvelope ErrorReply(absl::Status error) {
 OwnedEnvelope TimeoutReply(ActorId whom, std::string_view what,
                            Duration timeout) {
   return ErrorReply(absl::DeadlineExceededError(
-      absl::StrCat(Describe(whom), " did not answer ", std::string(what),
-                   " within ", ToString(timeout))));
+      absl::StrCat(Describe(whom), " did not ", std::string(what), " within ",
+                   ToString(timeout))));
 }
 
 }  // namespace
 
+std::string Answering(const MailType& type) {
+  return "answer " + std::string(type.name);
+}
+
 void PendingAsk::OnTimer() {
   Close();
-  const OwnedEnvelope error = TimeoutReply(to_, type_->name, timeout_);
+  const OwnedEnvelope error = TimeoutReply(to_, Answering(type_), timeout_);
   OnReplyEnvelope(*error);
 }
 
 void PendingAsk::RefuseSelfAsk() {
-  RecordDeadLetter(to_, type_->name, DeadLetterReason::kSelfAsk);
+  RecordDeadLetter(to_, type_.name, DeadLetterReason::kSelfAsk);
   SendStatus(address(), ErrorFor(to_, DeadLetterReason::kSelfAsk));
 }
 

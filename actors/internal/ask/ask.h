@@ -5,6 +5,7 @@
 #define PINWHEEL_ACTORS_INTERNAL_ASK_ASK_H_
 
 #include <coroutine>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -18,26 +19,26 @@
 
 namespace pinwheel::internal {
 
-// A request that has been sent. At its deadline, the reply is
-// kDeadlineExceeded.
+// One request and its deadline, at which the reply is kDeadlineExceeded.
 class PendingAsk : public PendingReply, TimerBase {
  protected:
-  PendingAsk() : TimerBase(EventLoop::Here()) {}
+  PendingAsk(ActorId to, const MailType& type, Duration timeout)
+      : TimerBase(EventLoop::Here()), to_(to), type_(type), timeout_(timeout) {}
+  // Only before Ask.
+  PendingAsk(PendingAsk&& other) noexcept
+      : PendingAsk(other.to_, other.type_, other.timeout_) {}
   ~PendingAsk() = default;
 
+  ActorId to() const { return to_; }
+
   template <typename M>
-  void Ask(ActorId to, const MailType& type, M& message, Duration timeout) {
-    to_ = to;
-    type_ = &type;
-    timeout_ = timeout;
+  void Ask(M& message) {
     const ReplyAddress reply_to = Open();
-    StartCoarse(timeout);
-    const FiberState* fiber = LoopInternals(loop()).activity().fiber;
-    if (fiber != nullptr && fiber->owner == to.bits() && fiber->exclusive)
-        [[unlikely]] {
+    StartCoarse(timeout_);
+    if (HoldsTurnOf(LoopInternals(loop()).activity(), to_)) [[unlikely]] {
       return RefuseSelfAsk();
     }
-    SendMessage(to, type, Pack(message, reply_to));
+    SendMessage(to_, type_, Pack(message, reply_to));
   }
   void CancelDeadline() { Cancel(); }
 
@@ -45,9 +46,9 @@ class PendingAsk : public PendingReply, TimerBase {
   void OnTimer() final;
   void RefuseSelfAsk();
 
-  ActorId to_;
-  const MailType* type_ = nullptr;
-  Duration timeout_{};
+  const ActorId to_;
+  const MailType& type_;
+  const Duration timeout_;
 };
 
 // What Ask returns. It holds the request, and sends it when it is awaited. It
@@ -56,18 +57,15 @@ template <typename M>
 class [[nodiscard]] AskAwaiter final : PendingAsk {
  public:
   AskAwaiter(ActorId to, const MailType& type, M&& message, Duration timeout)
-      : target_(to),
-        mail_type_(type),
-        limit_(timeout),
-        message_(std::move(message)) {}
+      : PendingAsk(to, type, timeout), message_(std::move(message)) {}
   AskAwaiter(AskAwaiter&& other) noexcept
-      : AskAwaiter(other.target_, other.mail_type_, std::move(other.message_),
-                   other.limit_) {}
+      : PendingAsk(static_cast<PendingAsk&&>(other)),
+        message_(std::move(other.message_)) {}
 
   bool await_ready() const { return false; }
   void await_suspend(std::coroutine_handle<> handle) {
-    waiter_.Suspend(handle, "a reply", target_.bits());
-    Ask(target_, mail_type_, message_, limit_);
+    waiter_.Suspend(handle, "a reply", to().bits());
+    Ask(message_);
   }
   auto await_resume() { return TakeReply<ValueOf<typename M::Reply>>(*reply_); }
 
@@ -78,17 +76,17 @@ class [[nodiscard]] AskAwaiter final : PendingAsk {
     waiter_.Resume();
   }
 
-  ActorId target_;
-  const MailType& mail_type_;
-  Duration limit_;
   Envelope* reply_ = nullptr;
   Waiter waiter_;
   M message_;
 };
 
+// "answer Get", for the `what` below.
+std::string Answering(const MailType& type);
+
 // Calls `send` with an address, and blocks until a reply comes there or the
-// time is up. Returns that reply or an error, for TakeReply. `whom` and `what`
-// are for the text of the error.
+// time is up. Returns that reply or an error, for TakeReply. The error for a
+// timeout says that `whom` did not do `what`.
 OwnedEnvelope BlockForReply(ActorId whom, std::string_view what,
                             Duration timeout,
                             absl::FunctionRef<void(ReplyAddress)> send);

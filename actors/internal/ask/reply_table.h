@@ -62,9 +62,8 @@ class PendingReply {
 
   static uint32_t InboxOfBareLoop();
 
-  // Call it on the loop that has the inbox. A thread nearly always wants the
-  // table that it used last, and can begin to read that one before it knows for
-  // sure.
+  // Call it on the loop that has the inbox. The thread caches the table that it
+  // used last, so that the CPU can load from it while it checks the inbox.
   static Table& TableOf(uint32_t inbox) {
     if (last_used_ == nullptr || last_used_->inbox != inbox) [[unlikely]] {
       last_used_ = FindOrMakeTable(inbox);

@@ -2,20 +2,21 @@
 // a slot of an ActorTable. What an actor needs only once it suspends, has mail
 // parked, sets a timer or has children is in a cold part, made on first use.
 //
-// Only this class changes an actor's phase and its fast-path bit. The phases:
+// Only this class changes an actor's phase and its slow-path bit. The phases,
+// with the method for each step:
 //
-//   kEmpty --Init--> kDormant --BeginStart--> kStarting --FinishStart-->
-//   kRunning
-//     ^                ^   |                      |                         |
-//     |                |   +------BeginStop-------+-------------------------+
-//     |           AwaitRestart                    v
-//     +------Clear-----+---------------------- kStopping
+//   kEmpty    -> kDormant    Init
+//   kDormant  -> kStarting   BeginStart
+//   kStarting -> kRunning    FinishStart
+//   any of these three -> kStopping    BeginStop
+//   kStopping -> kDormant    AwaitRestart
+//   kStopping -> kEmpty      Clear
 //
 // Who may write each field, and read it:
 //
 //   tag_        The actor's loop. Before an id is handed out, ActorTable calls
 //               Renew from the thread that takes the id. Any thread reads it.
-//   type_, limit_, overflow_
+//   class_, limit_, overflow_
 //               Renew resets them. The spawner, on any thread, then calls
 //               Configure before it gives anyone the id. Any thread reads them.
 //   backlog_    The actor's loop. Any thread reads it.
@@ -34,6 +35,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "pinwheel/actors/internal/core/actor_class.h"
 #include "pinwheel/actors/internal/core/actor_id.h"
 #include "pinwheel/actors/internal/core/attachment.h"
 #include "pinwheel/actors/internal/core/mail.h"
@@ -67,7 +69,7 @@ class ActorCell {
   uint32_t generation() const {
     return ActorId::FromBits(tag_.get()).generation();
   }
-  const ActorClass* type() const { return type_.get(); }
+  const ActorClass* actor_class() const { return class_.get(); }
   // The actor's messages that are queued, parked or stashed on its loop.
   uint32_t backlog() const { return backlog_.get(); }
   uint32_t limit() const { return limit_.get(); }
@@ -76,11 +78,11 @@ class ActorCell {
   // Gives an empty cell to the actor that will be called `id`.
   void Renew(ActorId id, uint32_t default_limit) {
     tag_.set(TagOf(id) | kSlowPath);
-    type_.set(nullptr);
+    class_.set(nullptr);
     limit_.set(default_limit);
     overflow_.set(Overflow::kSlowSenders);
   }
-  void Configure(const ActorClass& type) { type_.set(&type); }
+  void Configure(const ActorClass& type) { class_.set(&type); }
   // A limit of zero keeps the default.
   void ConfigureMailbox(uint32_t limit, Overflow overflow) {
     if (limit != 0) limit_.set(limit);
@@ -155,7 +157,7 @@ class ActorCell {
     return busy_ ? cold_->turn_fiber : nullptr;
   }
   void HoldTurn(FiberState& fiber) {
-    fiber.exclusive = busy_ = true;
+    fiber.holds_turn = busy_ = true;
     cold().turn_fiber = &fiber;
     UpdateFastPath();
   }
@@ -175,7 +177,7 @@ class ActorCell {
   void RemoveFromBacklog() { backlog_.set(backlog_.get() - 1); }
 
   // Lends out the mailbox until the end of the calling expression, and then
-  // takes note of what has changed: `cell.mail()->Park(...)`.
+  // takes note of what has changed: `cell.mailbox_access()->Park(...)`.
   class MailboxAccess {
    public:
     explicit MailboxAccess(ActorCell& cell) : cell_(cell) {}
@@ -190,7 +192,7 @@ class ActorCell {
    private:
     ActorCell& cell_;
   };
-  MailboxAccess mail() {
+  MailboxAccess mailbox_access() {
     cold();
     return MailboxAccess(*this);
   }
@@ -199,7 +201,7 @@ class ActorCell {
     return cold_ != nullptr ? cold_->mail.stashed() : 0;
   }
 
-  // Whether a task that delivers the ready mail is queued or running.
+  // Whether a loop task that delivers the ready mail is queued or running.
   bool redelivering() const { return redelivering_; }
   void SetRedelivering(bool redelivering) { redelivering_ = redelivering; }
 
@@ -209,9 +211,9 @@ class ActorCell {
   bool over_limit() const { return over_limit_; }
   void SetOverLimit(bool over_limit) { over_limit_ = over_limit; }
   // Flow control wants to hear of each message that leaves the backlog.
-  bool congested() const { return congested_; }
-  void SetCongested(bool congested) {
-    congested_ = congested;
+  bool overloaded() const { return overloaded_; }
+  void SetOverloaded(bool congested) {
+    overloaded_ = congested;
     UpdateFastPath();
   }
 
@@ -264,7 +266,7 @@ class ActorCell {
     Attachment* attachments[kAttachmentKinds] = {};  // Owned.
   };
 
-  // The fast-path bit. It takes the place of the bit that is zero in every id,
+  // The slow-path bit. It takes the place of the bit that is zero in every id,
   // so a tag equals its id's low half only while the bit is clear.
   static constexpr uint32_t kSlowPath = 1;
   static uint32_t TagOf(ActorId id) { return static_cast<uint32_t>(id.bits()); }
@@ -276,7 +278,7 @@ class ActorCell {
   }
   // Every method that changes one of these conditions calls this.
   void UpdateFastPath() {
-    const bool fast = CanTakeTurn() && !congested_ && !has_idle_timer_ &&
+    const bool fast = CanTakeTurn() && !overloaded_ && !has_idle_timer_ &&
                       overflow() != Overflow::kDropOldest;
     tag_.set((tag_.get() & ~kSlowPath) | (fast ? 0 : kSlowPath));
   }
@@ -299,13 +301,13 @@ class ActorCell {
   bool has_ready_mail_ : 1;
   bool redelivering_ : 1;
   bool over_limit_ : 1;
-  bool congested_ : 1;
+  bool overloaded_ : 1;
   bool has_idle_timer_ : 1;
   bool draining_ : 1;
   bool restart_forbidden_ : 1;
   bool daemon_ : 1;
   void* instance_;
-  Published<const ActorClass*> type_;
+  Published<const ActorClass*> class_;
   ColdState* cold_;
   ActorId parent_;
 };

@@ -147,7 +147,7 @@ std::string ActorTable::NameOf(ActorId id) {
 std::string Describe(ActorId id) {
   if (!id) return "no actor";
   ActorTable& table = ActorTable::Of(id);
-  const ActorClass* type = table.cell(id).type();
+  const ActorClass* type = table.cell(id).actor_class();
   std::string text(type != nullptr && IsAlive(id) ? type->name : "actor");
   if (const std::string name = table.NameOf(id); !name.empty()) {
     absl::StrAppend(&text, " \"", name, "\"");

@@ -43,7 +43,8 @@ void SendUncounted(Address to, const mailbox::EnvelopeType& type, T payload) {
   });
 }
 
-// Runs `task()` on the loop of an id, unless that loop has closed.
+// Runs the loop task `task()` on the loop of an id, unless that loop has
+// closed.
 template <typename F>
 void RunOnLoopOf(ActorId id, F task) {
   SendUncounted(id, mailbox::kTaskType<F>, std::move(task));

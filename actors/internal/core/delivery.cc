@@ -28,7 +28,7 @@ void Uncount(const LocalActor& actor, const Envelope& mail) {
   if (!mail.type->counted) return;
   if (!actor.alive()) return actor.context.stats().taken.Add(1);
   actor.context.Uncount(actor.cell);
-  if (actor.cell.congested()) actor.context.flow().OnMessageTaken(actor.id);
+  if (actor.cell.overloaded()) actor.context.flow().OnMessageTaken(actor.id);
 }
 
 void Reject(const LocalActor& actor, OwnedEnvelope mail,
@@ -55,7 +55,7 @@ bool MustDropOldest(const ActorCell& cell) {
 
 void DropOldest(const LocalActor& actor) {
   while (MustDropOldest(actor.cell)) {
-    OwnedEnvelope oldest = actor.cell.mail()->TakeOldestMessage();
+    OwnedEnvelope oldest = actor.cell.mailbox_access()->TakeOldestMessage();
     if (!oldest) return;  // The rest of the backlog is in the loop's queue.
     Reject(actor, std::move(oldest), DeadLetterReason::kFull);
   }
@@ -70,9 +70,9 @@ void Redeliver(ActorId id) {
   if (!actor) return;
   ActorCell& cell = actor->cell;
   if (CanRedeliver(cell)) {
-    OwnedEnvelope mail = cell.mail()->TakeReady();
+    OwnedEnvelope mail = cell.mailbox_access()->TakeReady();
     if (mail) TakeTurn(*actor, std::move(mail));
-    cell.mail()->EndDelivery();
+    cell.mailbox_access()->EndDelivery();
   }
   cell.SetRedelivering(false);
   ScheduleRedelivery(*actor);
@@ -90,7 +90,7 @@ void Deliver(Envelope& mail) {
       context->Uncount(cell);
       activity.cause.set(&type);
       activity.owner.set(id.bits());  // The loop clears it after each task.
-      return cell.type()->handlers[type.index](cell.instance(), mail);
+      return cell.actor_class()->handlers[type.index](cell.instance(), mail);
     }
   }
   DeliverSlowly(mail);
@@ -113,7 +113,7 @@ void DeliverUrgently(OwnedEnvelope mail) {
   const std::optional<LocalActor> actor = LocalActor::Find(TargetOf(*mail));
   if (!actor) return mail.Run();
   if (actor->cell.IsBetweenTurns()) return TakeTurn(*actor, std::move(mail));
-  actor->cell.mail()->ParkFirst(std::move(mail));
+  actor->cell.mailbox_access()->ParkFirst(std::move(mail));
 }
 
 bool TryTakeInputTurn(const LocalActor& actor, const Cause& cause,
@@ -126,7 +126,7 @@ bool TryTakeInputTurn(const LocalActor& actor, const Cause& cause,
 }
 
 void Park(const LocalActor& actor, OwnedEnvelope mail) {
-  actor.cell.mail()->Park(std::move(mail));
+  actor.cell.mailbox_access()->Park(std::move(mail));
   DropOldest(actor);
   ScheduleRedelivery(actor);
 }
@@ -146,7 +146,7 @@ void RejectQueued(const LocalActor& actor, Envelope& mail,
 }
 
 void RejectMailbox(const LocalActor& actor) {
-  while (OwnedEnvelope mail = actor.cell.mail()->TakeOldest()) {
+  while (OwnedEnvelope mail = actor.cell.mailbox_access()->TakeOldest()) {
     Reject(actor, std::move(mail), DeadLetterReason::kStopped);
   }
 }

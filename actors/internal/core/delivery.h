@@ -2,8 +2,8 @@
 //
 // Mail runs straight from the queue while its actor can take it. Otherwise it
 // is parked in the actor's Mailbox. Parked mail comes back one envelope at a
-// time, each by a task at the front of the loop's queue. So it keeps its order,
-// and the loop still gets to its timers and sockets in between.
+// time, each by a loop task at the front of the loop's queue. So it keeps its
+// order, and the loop still gets to its timers and sockets in between.
 
 #ifndef PINWHEEL_ACTORS_INTERNAL_CORE_DELIVERY_H_
 #define PINWHEEL_ACTORS_INTERNAL_CORE_DELIVERY_H_
@@ -36,12 +36,12 @@ inline void CallHandler(const ActorCell& cell, Envelope& mail) {
   const MailType& type = TypeOf(mail);
   const Handler handler = type.handler != nullptr
                               ? type.handler
-                              : cell.type()->handlers[type.index];
+                              : cell.actor_class()->handlers[type.index];
   handler(cell.instance(), mail);
 }
 
 // The cause of what an actor does for a call from outside any turn.
-inline constexpr Cause kInput = NamedCause("its input");
+inline constexpr Cause kOtherInput = NamedCause("its input");
 
 // Calls `run` as a turn that handles outside input. Returns false instead if
 // that would overtake a turn or mail, or if some actor's code is running

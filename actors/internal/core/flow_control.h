@@ -19,15 +19,15 @@ class FlowControl {
   virtual ~FlowControl() = default;
 
   // The running code is about to send a message. False refuses it. A plain send
-  // asks only while FlowHints::watches_sends.
+  // asks only while FlowHints::must_check_sends.
   virtual bool AllowSend(Destination to) = 0;
   // A message has been counted, and its actor is over its limit or has stopped.
   // Unless it was reserved, it may be passed to RejectQueued.
   virtual void OnOverLimit(Envelope& mail, Reserved reserved) = 0;
-  // A message has left the backlog of an actor whose cell is congested().
+  // A message has left the backlog of an actor whose cell is overloaded().
   virtual void OnMessageTaken(ActorId actor) = 0;
-  // An actor's slot is about to be freed. Called if its cell is congested(), or
-  // while FlowHints::watches_sends.
+  // An actor's slot is about to be freed. Called if its cell is overloaded(),
+  // or while FlowHints::must_check_sends.
   virtual void OnActorGone(ActorId actor) = 0;
   // The loop has run the local tasks of one iteration.
   virtual void AfterLocalTasks() = 0;
@@ -36,8 +36,9 @@ class FlowControl {
 // Flow control sets these for its loop, so that the common case can skip the
 // calls above.
 struct FlowHints {
-  bool watches_sends = false;
-  // Once a cell is over_limit(), more messages that it keeps are not reported
+  // Whether a plain send has to ask AllowSend.
+  bool must_check_sends = false;
+  // Once a cell is over_limit(), further messages for it are not reported
   // until its backlog reaches this.
   uint64_t next_reported_backlog = 0;
 };

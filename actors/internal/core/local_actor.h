@@ -48,6 +48,12 @@ struct LocalActor {
   ActorCell& cell;
 };
 
+// Whether the running code is a coroutine that holds an actor's turn.
+inline bool HoldsTurnOf(const Activity& activity, ActorId id) {
+  const FiberState* fiber = activity.fiber;
+  return fiber != nullptr && fiber->owner == id.bits() && fiber->holds_turn;
+}
+
 // Makes an actor the current one for a scope. What the scope sends or starts is
 // that actor's, and reports name `cause`.
 class ActorScope {

@@ -1,6 +1,5 @@
-// What the core knows of mail and of the classes that handle it. Mail is any
-// envelope that takes a turn of an actor: a message, or a step of the framework
-// such as a timer's callback.
+// Mail is any envelope that takes a turn of an actor: a message, or a step of
+// the framework such as a timer's callback.
 
 #ifndef PINWHEEL_ACTORS_INTERNAL_CORE_MAIL_H_
 #define PINWHEEL_ACTORS_INTERNAL_CORE_MAIL_H_
@@ -8,7 +7,6 @@
 #include <cstdint>
 #include <string_view>
 
-#include "absl/status/status.h"
 #include "pinwheel/actors/internal/core/actor_id.h"
 #include "pinwheel/mailbox/envelope.h"
 #include "pinwheel/mailbox/owned_envelope.h"
@@ -22,18 +20,6 @@ using mailbox::Payload;
 // Handles mail for an actor's object. It destroys or moves the payload, and
 // never throws.
 using Handler = void (*)(void* instance, Envelope& mail);
-
-// What all actors of one class share. A hook that the class lacks is null.
-struct ActorClass {
-  const Handler* handlers = nullptr;  // In the order of the protocol.
-  void (*start)(void* instance) = nullptr;
-  void (*drain)(void* instance) = nullptr;
-  void (*stop)(void* instance, const absl::Status& reason) = nullptr;
-  void (*destroy)(void* instance);
-  std::string_view name;
-  // The protocol's name. Its address identifies the protocol.
-  const std::string_view* protocol;
-};
 
 // Why no handler will see a message.
 enum class DeadLetterReason : uint8_t { kStopped, kFull, kTooLate, kSelfAsk };

@@ -39,8 +39,9 @@ class Mailbox {
   // Makes the stashed messages ready, ahead of the parked mail.
   void Unstash();
 
-  // Needs has_ready_mail(), and may still give nothing if that was an offer
-  // which has run out. Call EndDelivery once the handler has returned.
+  // Needs has_ready_mail(). It gives nothing if the unstashed messages were
+  // next, and have all been taken. Call EndDelivery once the handler has
+  // returned.
   OwnedEnvelope TakeReady();
   void EndDelivery();
 

@@ -20,7 +20,8 @@ void SendWithinLoop(LoopContext& context, OwnedEnvelope mail,
                                        : context.Admit(to.id(), queued);
   }
   context.Admit(to.id(), *mail);
-  if (!mail->type->counted) return;  // It was turned away.
+  const bool rejected = !mail->type->counted;  // See LoopContext::Admit.
+  if (rejected) return;
   if (priority == Priority::kDeferred) {
     return LoopInternals(context.loop()).PostNext(std::move(mail));
   }
@@ -32,7 +33,7 @@ void SendToOtherLoop(OwnedEnvelope mail, Priority priority) {
   const uint32_t inbox = TargetOf(*mail).inbox();
   if (priority == Priority::kOrdinary)
     return SendEnvelope(inbox, std::move(mail));
-  // A task runs as soon as it arrives, whereas mail joins the back of the
+  // A loop task runs as soon as it arrives, whereas mail joins the back of the
   // queue.
   auto on_arrival = [mail = std::move(mail), priority]() mutable {
     if (LoopContext* context = LoopContext::Current()) {
@@ -43,7 +44,8 @@ void SendToOtherLoop(OwnedEnvelope mail, Priority priority) {
                        OwnedEnvelope::OfTask(std::move(on_arrival))));
 }
 
-// An asker hears of it by its reply, and code that is cleaning up cannot throw.
+// Throws MailboxOverrun, unless an asker gets the error instead, or the caller
+// is unwinding or being destroyed.
 void RefuseOverrun(const LoopContext* context, OwnedEnvelope mail) {
   const ActorId to = TargetOf(*mail);
   const bool had_asker = Discard(std::move(mail), DeadLetterReason::kFull);

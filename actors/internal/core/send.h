@@ -32,7 +32,7 @@ inline bool CanSendInPlace(LoopContext& context, Destination to) {
   if (context.activity().trace != nullptr) [[unlikely]] {
     return false;
   }
-  if (context.flow_hints().watches_sends) [[unlikely]] {
+  if (context.flow_hints().must_check_sends) [[unlikely]] {
     return context.flow().AllowSend(to);
   }
   return true;

@@ -12,12 +12,12 @@ void Stash(Envelope& mail, Decline decline) {
   actor.context.Count(actor.id);
   const mailbox::EnvelopeType& type = *mail.type;
   OwnedEnvelope kept = WithCurrentTrace(OwnedEnvelope::Take(mail));
-  actor.cell.mail()->Stash(type, std::move(kept), decline);
+  actor.cell.mailbox_access()->Stash(type, std::move(kept), decline);
 }
 
 void Unstash(const LocalActor& actor) {
   if (actor.cell.stashed() == 0) return;
-  actor.cell.mail()->Unstash();
+  actor.cell.mailbox_access()->Unstash();
   ScheduleRedelivery(actor);
 }
 

@@ -16,7 +16,7 @@ void Stash(Envelope& mail, Decline decline);
 void Unstash(const LocalActor& actor);
 
 // Whether the actor has any message that is not waiting for an Unstash.
-inline bool HasUnstashedMail(const ActorCell& cell) {
+inline bool HasMessagesOutsideStash(const ActorCell& cell) {
   return cell.backlog() > cell.stashed();
 }
 

@@ -62,7 +62,7 @@ class IdleTimer final : public OneShotTimer {
     const TimePoint due = Later(owner().cell.last_input(), timeout_);
     if (due > loop().Now()) return StartAt(due);
     Start(timeout_);
-    if (!HasUnstashedMail(owner().cell)) RunAndKeep();
+    if (!HasMessagesOutsideStash(owner().cell)) RunAndKeep();
   }
 
   const Duration timeout_;

@@ -11,14 +11,14 @@ namespace {
 
 class CapacityCallback final : public Callback, CapacityWait {
  public:
-  // Whether it is the owner's own sending that the root holds up.
+  // Whether it is the owner's own sending that the bottleneck holds up.
   enum class HoldsUpOwner : bool { kNo, kYes };
 
-  CapacityCallback(const LocalActor& owner, ActorId root, HoldsUpOwner holds_up,
-                   Action action)
+  CapacityCallback(const LocalActor& owner, ActorId bottleneck,
+                   HoldsUpOwner holds_up, Action action)
       : Callback(owner, kPlainCause, std::move(action)),
         holds_up_owner_(holds_up == HoldsUpOwner::kYes) {
-    WaitFor(root, holds_up_owner_ ? owner.id : ActorId(),
+    WaitFor(bottleneck, holds_up_owner_ ? owner.id : ActorId(),
             /*waiter_is_busy=*/false);
   }
 
@@ -45,21 +45,22 @@ bool AnyCongestion() { return AnyEpisode(); }
 bool IsAtHardLimit(ActorId id) { return IsOverrun(id); }
 
 bool IsCongested(const LocalActor& actor) {
-  return static_cast<bool>(RootAhead(actor));
+  return static_cast<bool>(BottleneckOfSender(actor));
 }
 
 Callback* WhenUncongested(const LocalActor& owner, Callback::Action action) {
-  const ActorId root = RootAhead(owner);
-  if (!root) return Callback::AfterWaitingMail(owner, std::move(action));
-  return new CapacityCallback(owner, root, CapacityCallback::HoldsUpOwner::kYes,
+  const ActorId bottleneck = BottleneckOfSender(owner);
+  if (!bottleneck) return Callback::AfterWaitingMail(owner, std::move(action));
+  return new CapacityCallback(owner, bottleneck,
+                              CapacityCallback::HoldsUpOwner::kYes,
                               std::move(action));
 }
 
 Callback* WhenHasCapacity(const LocalActor& owner, ActorId other,
                           Callback::Action action) {
   if (!other) return Callback::AfterWaitingMail(owner, std::move(action));
-  const ActorId root = RootBehind(other);
-  return new CapacityCallback(owner, root ? root : other,
+  const ActorId bottleneck = BottleneckOfTarget(other);
+  return new CapacityCallback(owner, bottleneck ? bottleneck : other,
                               CapacityCallback::HoldsUpOwner::kNo,
                               std::move(action));
 }

@@ -30,7 +30,7 @@ Destination PlaceFor(ActorId to) { return {to, Reserved{!IsLocal(to)}}; }
 
 // Returns none once it has taken a place, and otherwise what to wait for.
 ActorId TakePlace(ActorId to) {
-  if (const ActorId root = RootBehind(to)) return root;
+  if (const ActorId bottleneck = BottleneckOfTarget(to)) return bottleneck;
   if (AnyEpisode() && IsOverrun(to)) return to;
   const ActorTable& table = ActorTable::Of(to);
   const ActorCell& cell = table.cell(to);
@@ -58,22 +58,24 @@ Destination Reserve(ActorId to) {
 
 absl::Status WhyNoCapacity(ActorId to) {
   if (!IsAlive(to)) return ErrorFor(to, DeadLetterReason::kStopped);
-  const ActorId root = RootBehind(to);
-  return ErrorFor(root.slot() == 0 ? to : root, DeadLetterReason::kFull);
+  const ActorId bottleneck = BottleneckOfTarget(to);
+  return ErrorFor(bottleneck.slot() == 0 ? to : bottleneck,
+                  DeadLetterReason::kFull);
 }
 
-// If the root has gone, or stands for a loop, the task does not run, and the
-// broken promise is the answer.
-void CapacityWait::WaitFor(ActorId root, ActorId waiter, bool waiter_is_busy) {
-  root_ = root;
+// If the bottleneck has gone, or stands for a loop, the task does not run, and
+// the broken promise is the answer.
+void CapacityWait::WaitFor(ActorId bottleneck, ActorId waiter,
+                           bool waiter_is_busy) {
+  bottleneck_ = bottleneck;
   waiter_ = waiter;
   waiter_is_busy_ = waiter_is_busy;
-  RunWithActor(
-      root, [promise = ReplyPromise(Open())](const LocalActor& actor) mutable {
-        Pressure::Of(actor.context).AwaitCapacity(actor, promise.Release());
-      });
-  if (root.slot() == 0) return;
-  StartCycleCheck(root,
+  RunWithActor(bottleneck, [promise = ReplyPromise(Open())](
+                               const LocalActor& actor) mutable {
+    Pressure::Of(actor.context).AwaitCapacity(actor, promise.Release());
+  });
+  if (bottleneck.slot() == 0) return;
+  StartCycleCheck(bottleneck,
                   {waiter, address(), waiter_is_busy, /*repeated=*/false});
   StartCoarse(check_interval_ = kFirstCheckInterval);
 }
@@ -85,7 +87,7 @@ void CapacityWait::OnReplyEnvelope(Envelope& /*reply*/) {
 
 // A cycle can also close after the wait has begun.
 void CapacityWait::OnTimer() {
-  StartCycleCheck(root_,
+  StartCycleCheck(bottleneck_,
                   {waiter_, address(), waiter_is_busy_, /*repeated=*/true});
   check_interval_ = std::min(2 * check_interval_, kLastCheckInterval);
   StartCoarse(check_interval_);
@@ -112,7 +114,7 @@ void PushBase::await_suspend(std::coroutine_handle<> handle) {
   const FiberState* fiber = LoopInternals(EventLoop::Here()).activity().fiber;
   WaitFor(obstacle_,
           fiber != nullptr ? ActorId::FromBits(fiber->owner) : ActorId(),
-          fiber != nullptr && fiber->exclusive);
+          fiber != nullptr && fiber->holds_turn);
 }
 
 Destination PushBase::ReserveAfterWait() const {

@@ -21,8 +21,8 @@ namespace pinwheel::internal {
 Destination Reserve(ActorId to);
 absl::Status WhyNoCapacity(ActorId to);
 
-// Waits until a congested actor or loop has caught up, or until the wait turns
-// out to be part of a cycle.
+// Waits until an overloaded actor or loop has caught up, or until the wait
+// turns out to be part of a cycle.
 class CapacityWait : PendingReply, TimerBase {
  protected:
   CapacityWait() : TimerBase(EventLoop::Here()) {}
@@ -30,7 +30,7 @@ class CapacityWait : PendingReply, TimerBase {
 
   // `waiter` is the actor that is held up, if any, and `waiter_is_busy` tells
   // whether it takes no mail meanwhile.
-  void WaitFor(ActorId root, ActorId waiter, bool waiter_is_busy);
+  void WaitFor(ActorId bottleneck, ActorId waiter, bool waiter_is_busy);
 
  private:
   // Called straight from the loop. It may destroy this object.
@@ -39,7 +39,7 @@ class CapacityWait : PendingReply, TimerBase {
   void OnReplyEnvelope(Envelope& reply) final;
   void OnTimer() final;
 
-  ActorId root_;
+  ActorId bottleneck_;
   ActorId waiter_;
   bool waiter_is_busy_ = false;
   Duration check_interval_{};

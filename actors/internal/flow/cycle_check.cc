@@ -18,7 +18,7 @@ constexpr uint32_t kMaxBranches = 256;
 
 // The message that such an actor needs may be the one that is waiting.
 bool HoldsOnlyStash(const ActorCell& cell) {
-  return !cell.busy() && cell.backlog() != 0 && !HasUnstashedMail(cell);
+  return !cell.busy() && cell.backlog() != 0 && !HasMessagesOutsideStash(cell);
 }
 
 // One step of a check. It sends a copy of itself to each next actor.
@@ -84,8 +84,8 @@ class Step {
 
 }  // namespace
 
-void StartCycleCheck(ActorId root, const CycleCheck& check) {
-  RunWithActor(root, Step(check));
+void StartCycleCheck(ActorId bottleneck, const CycleCheck& check) {
+  RunWithActor(bottleneck, Step(check));
 }
 
 }  // namespace pinwheel::internal

@@ -1,5 +1,5 @@
 // Finds whether a wait for capacity would never end. It follows the chain of
-// suspended handlers that begins at the congested actor, from loop to loop. If
+// suspended handlers that begins at the overloaded actor, from loop to loop. If
 // that leads back to the waiter, the waiter is answered, and so let through.
 
 #ifndef PINWHEEL_ACTORS_INTERNAL_FLOW_CYCLE_CHECK_H_
@@ -18,7 +18,7 @@ struct CycleCheck {
 };
 
 // Any thread.
-void StartCycleCheck(ActorId root, const CycleCheck& check);
+void StartCycleCheck(ActorId bottleneck, const CycleCheck& check);
 
 }  // namespace pinwheel::internal
 

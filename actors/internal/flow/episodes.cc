@@ -14,25 +14,27 @@ constexpr uint32_t kEpisodeStep = 4;
 // who send to it are marked too.
 enum class Relayed : bool { kNo, kYes };
 
-// A mark is laid out as the root's id, with the episode for its generation.
+// A mark is laid out as the bottleneck's id, with the episode for its
+// generation.
 using Mark = FlaggedId<Relayed>;
 
 alignas(64) constinit std::atomic<uint32_t> active_episodes = 0;
 
-std::atomic<uint32_t>& EpisodeOf(ActorId root) {
-  return ActorTable::Of(root).flow_state(root).episode;
+std::atomic<uint32_t>& EpisodeOf(ActorId bottleneck) {
+  return ActorTable::Of(bottleneck).flow_state(bottleneck).episode;
 }
 
 Mark MarkOf(const ActorTable& table, ActorId id) {
   return Mark::FromBits(table.flow_state(id).mark.get());
 }
 
-// The mark that names a root's episode, or none if it has none.
-Mark MarkFrom(ActorId root) {
-  const uint32_t episode = EpisodeOf(root).load(std::memory_order_relaxed);
+// The mark that names a bottleneck's episode, or none if it has none.
+Mark MarkFrom(ActorId bottleneck) {
+  const uint32_t episode =
+      EpisodeOf(bottleneck).load(std::memory_order_relaxed);
   if ((episode & kActive) == 0) return {};
   const uint32_t number = (episode / kEpisodeStep) & ActorId::kMaxGeneration;
-  return {ActorId(root.inbox(), root.slot(), number), Relayed::kNo};
+  return {ActorId(bottleneck.inbox(), bottleneck.slot(), number), Relayed::kNo};
 }
 
 bool IsCurrent(Mark mark) {
@@ -49,7 +51,7 @@ Mark MarkForSendersTo(ActorId to) {
   return mark.flag() == Relayed::kYes && IsCurrent(mark) ? mark : Mark();
 }
 
-ActorId RootOf(Mark mark) {
+ActorId BottleneckOf(Mark mark) {
   const ActorId place = mark.id();
   return place.slot() == 0 ? ActorId::OfLoop(place.inbox())
                            : ActorTable::Of(place).IdAt(place.slot());
@@ -65,25 +67,27 @@ bool AnyEpisode() {
   return active_episodes.load(std::memory_order_relaxed) != 0;
 }
 
-bool OpenEpisode(ActorId root) {
-  uint32_t episode = EpisodeOf(root);
+bool OpenEpisode(ActorId bottleneck) {
+  uint32_t episode = EpisodeOf(bottleneck);
   if ((episode & kActive) != 0 ||
-      !EpisodeOf(root).compare_exchange_strong(
-          episode, episode + kEpisodeStep + kActive)) {
+      !EpisodeOf(bottleneck)
+           .compare_exchange_strong(episode,
+                                    episode + kEpisodeStep + kActive)) {
     return false;
   }
   ++active_episodes;
   return true;
 }
 
-bool SetOverrun(ActorId root) {
-  uint32_t episode = EpisodeOf(root);
+bool SetOverrun(ActorId bottleneck) {
+  uint32_t episode = EpisodeOf(bottleneck);
   return (episode & (kActive | kOverrun)) == kActive &&
-         EpisodeOf(root).compare_exchange_strong(episode, episode | kOverrun);
+         EpisodeOf(bottleneck)
+             .compare_exchange_strong(episode, episode | kOverrun);
 }
 
-void CloseEpisode(ActorId root) {
-  EpisodeOf(root) &= ~(kActive | kOverrun);
+void CloseEpisode(ActorId bottleneck) {
+  EpisodeOf(bottleneck) &= ~(kActive | kOverrun);
   --active_episodes;
 }
 
@@ -97,10 +101,10 @@ bool IsOverrun(ActorId id) {
   return (flags & kOverrun) != 0;
 }
 
-ActorId RootBehind(ActorId to) {
+ActorId BottleneckOfTarget(ActorId to) {
   if (!AnyEpisode()) return {};
   const Mark mark = MarkForSendersTo(to);
-  return mark ? RootOf(mark) : ActorId();
+  return mark ? BottleneckOf(mark) : ActorId();
 }
 
 void MarkSender(LoopContext& context, ActorId to) {
@@ -118,10 +122,10 @@ void MarkSender(LoopContext& context, ActorId to) {
   }
 }
 
-ActorId RootAhead(const LocalActor& actor) {
+ActorId BottleneckOfSender(const LocalActor& actor) {
   if (!AnyEpisode()) return {};
   const Mark mark = MarkOf(actor.context.table(), actor.id);
-  return IsCurrent(mark) ? RootOf(mark) : ActorId();
+  return IsCurrent(mark) ? BottleneckOf(mark) : ActorId();
 }
 
 void EraseMark(const LocalActor& actor) {

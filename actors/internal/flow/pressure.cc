@@ -16,8 +16,8 @@ namespace {
 // In batches.
 constexpr uint64_t kDeepInbox = 64;
 
-// What a congested actor needs.
-struct Congestion final : Attachment {
+// What an overloaded actor needs.
+struct OverloadState final : Attachment {
   static constexpr AttachmentKind kKind = AttachmentKind::kFlow;
 
   std::vector<ReplyAddress> waiters;
@@ -26,8 +26,8 @@ struct Congestion final : Attachment {
 
 bool HasCapacity(const ActorCell& cell) {
   if (cell.backlog() > cell.limit() / 2) return false;
-  const Congestion* congestion = cell.Find<Congestion>();
-  return congestion == nullptr || congestion->excess_work == 0;
+  const OverloadState* state = cell.Find<OverloadState>();
+  return state == nullptr || state->excess_work == 0;
 }
 
 bool IsRefused(Destination to) {
@@ -44,9 +44,9 @@ void LogOverrun(const std::string& who, uint64_t backlog) {
 // now, is run or dropped.
 void CloseEpisodeWhenCaughtUp(ActorId loop) {
   struct Closer {
-    void operator()(const ActorId* root) const {
-      CloseEpisode(*root);
-      delete root;
+    void operator()(const ActorId* bottleneck) const {
+      CloseEpisode(*bottleneck);
+      delete bottleneck;
     }
   };
   std::unique_ptr<ActorId, Closer> episode(new ActorId(loop));
@@ -69,11 +69,11 @@ void Pressure::OnInboxDepth(uint32_t inbox, uint64_t depth) {
     if (depth != 0 && !AnyEpisode()) gauge.Reset();
     return;
   }
-  const ActorId root = ActorId::OfLoop(inbox);
+  const ActorId bottleneck = ActorId::OfLoop(inbox);
   const ActorTable& table = ActorTable::At(inbox);
-  if (OpenEpisode(root)) CloseEpisodeWhenCaughtUp(root);
+  if (OpenEpisode(bottleneck)) CloseEpisodeWhenCaughtUp(bottleneck);
   if (table.hard_limit() == 0) return;  // No runtime has used it.
-  if (gauge.Exceeds(depth, table) && SetOverrun(root)) {
+  if (gauge.Exceeds(depth, table) && SetOverrun(bottleneck)) {
     LogOverrun(absl::StrCat("loop ", table.loop_number()), depth);
   }
 }
@@ -108,8 +108,8 @@ void Pressure::OnOverLimit(Envelope& mail, Reserved reserved) {
 }
 
 void Pressure::OnMessageTaken(ActorId actor) {
-  const LocalActor root(context_, actor);
-  if (HasCapacity(root.cell)) EndEpisode(root);
+  const LocalActor bottleneck(context_, actor);
+  if (HasCapacity(bottleneck.cell)) EndEpisode(bottleneck);
 }
 
 void Pressure::OnActorGone(ActorId actor) {
@@ -130,24 +130,26 @@ void Pressure::AfterLocalTasks() {
   }
   over_limit_.clear();
   Refresh();
-  if (!context_.flow_hints().watches_sends) gauge_.Relax(context_.loop().Now());
+  if (!context_.flow_hints().must_check_sends)
+    gauge_.Relax(context_.loop().Now());
 }
 
-void Pressure::AwaitCapacity(const LocalActor& root, ReplyAddress waiter) {
-  if (HasCapacity(root.cell)) return SendStatus(waiter, absl::OkStatus());
-  BeginEpisode(root);
-  root.cell.FindOrAttach<Congestion>().waiters.push_back(waiter);
+void Pressure::AwaitCapacity(const LocalActor& bottleneck,
+                             ReplyAddress waiter) {
+  if (HasCapacity(bottleneck.cell)) return SendStatus(waiter, absl::OkStatus());
+  BeginEpisode(bottleneck);
+  bottleneck.cell.FindOrAttach<OverloadState>().waiters.push_back(waiter);
 }
 
 void Pressure::SetExcessWork(const LocalActor& actor, size_t items) {
-  actor.cell.FindOrAttach<Congestion>().excess_work = items;
+  actor.cell.FindOrAttach<OverloadState>().excess_work = items;
   if (items == 0) return OnMessageTaken(actor.id);
   BeginEpisode(actor);
   CheckHardLimit(actor, items);
 }
 
 void Pressure::ClearMark(const LocalActor& actor) {
-  if (!RootAhead(actor)) return;
+  if (!BottleneckOfSender(actor)) return;
   EraseMark(actor);
   Refresh();
 }
@@ -171,27 +173,27 @@ void Pressure::CheckHardLimit(const LocalActor& actor, uint64_t backlog) {
   LogOverrun(Describe(actor.id), backlog);
 }
 
-void Pressure::BeginEpisode(const LocalActor& root) {
-  if (root.cell.congested()) return;
-  root.cell.SetCongested(true);
-  OpenEpisode(root.id);
+void Pressure::BeginEpisode(const LocalActor& bottleneck) {
+  if (bottleneck.cell.overloaded()) return;
+  bottleneck.cell.SetOverloaded(true);
+  OpenEpisode(bottleneck.id);
   Refresh();
 }
 
-void Pressure::EndEpisode(const LocalActor& root) {
-  if (!root.cell.congested()) return;
-  root.cell.SetCongested(false);
-  CloseEpisode(root.id);
-  Congestion* congestion = root.cell.Find<Congestion>();
-  if (congestion == nullptr) return;
-  for (const ReplyAddress waiter : std::exchange(congestion->waiters, {})) {
+void Pressure::EndEpisode(const LocalActor& bottleneck) {
+  if (!bottleneck.cell.overloaded()) return;
+  bottleneck.cell.SetOverloaded(false);
+  CloseEpisode(bottleneck.id);
+  OverloadState* state = bottleneck.cell.Find<OverloadState>();
+  if (state == nullptr) return;
+  for (const ReplyAddress waiter : std::exchange(state->waiters, {})) {
     SendStatus(waiter, absl::OkStatus());
   }
 }
 
 // Catches up with the episodes of other threads.
 void Pressure::Refresh() {
-  context_.flow_hints().watches_sends = AnyEpisode();
+  context_.flow_hints().must_check_sends = AnyEpisode();
   last_route_ = {};
 }
 

@@ -38,7 +38,7 @@ class alignas(64) Pressure final : public FlowControl {
   }
 
   // Answers `waiter` once the actor has capacity.
-  void AwaitCapacity(const LocalActor& root, ReplyAddress waiter);
+  void AwaitCapacity(const LocalActor& bottleneck, ReplyAddress waiter);
   void SetExcessWork(const LocalActor& actor, size_t items);
   void ClearMark(const LocalActor& actor);
 
@@ -57,8 +57,8 @@ class alignas(64) Pressure final : public FlowControl {
 
   bool NoteOverLimit(const LocalActor& actor);
   void CheckHardLimit(const LocalActor& actor, uint64_t backlog);
-  void BeginEpisode(const LocalActor& root);
-  static void EndEpisode(const LocalActor& root);
+  void BeginEpisode(const LocalActor& bottleneck);
+  static void EndEpisode(const LocalActor& bottleneck);
   void Refresh();
 
   LoopContext& context_;

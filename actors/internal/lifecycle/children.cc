@@ -13,10 +13,10 @@ constexpr size_t kFewChildren = 16;
 
 }  // namespace
 
-void Children::Dismiss(const LocalActor& parent, const Dismissal& dismissal) {
+void Children::EndAll(const LocalActor& parent, const EndPolicy& policy) {
   Children* children = parent.cell.Find<Children>();
-  if (children == nullptr) return dismissal.on_none_left(parent);
-  children->dismissal_ = &dismissal;
+  if (children == nullptr) return policy.on_none_left(parent);
+  children->policy_ = &policy;
   // Those that were told to drain may now have to be told to stop.
   children->waiting_.insert(children->waiting_.end(),
                             children->leaving_.begin(),
@@ -33,13 +33,13 @@ void Children::Add(const LocalActor& parent, ActorId child,
   ++count_;
   daemons_ += daemon ? 1 : 0;
   // If there are other children, the end of the next one moves things on.
-  if (count_ == 1 && dismissing()) Advance(parent);
+  if (count_ == 1 && ending()) Advance(parent);
 }
 
 void Children::OnChildGone(const LocalActor& parent, bool daemon) {
   --count_;
   daemons_ -= daemon ? 1 : 0;
-  if (dismissing()) return Advance(parent);
+  if (ending()) return Advance(parent);
   if (waiting_.size() > (size_t{2} * count_) + kFewChildren) Compact();
 }
 
@@ -63,7 +63,7 @@ void Children::Advance(const LocalActor& parent) {
   if (count_ == 0) {
     waiting_.clear();
     leaving_.clear();
-    return std::exchange(dismissal_, nullptr)->on_none_left(parent);
+    return std::exchange(policy_, nullptr)->on_none_left(parent);
   }
   DropGoneFromBack(parent, leaving_);
   if (!leaving_.empty()) return;
@@ -74,7 +74,7 @@ void Children::Advance(const LocalActor& parent) {
   waiting_.resize(kept);
   last_type_ = nullptr;
   for (auto child = leaving_.rbegin(); child != leaving_.rend(); ++child) {
-    dismissal_->end_child(child->id());
+    policy_->end_child(child->id());
   }
 }
 
@@ -93,7 +93,7 @@ void Children::DropGoneFromBack(const LocalActor& parent,
     RunOnLoopOf(child, [id = parent.id] {
       RunWithActor(id, [](const LocalActor& actor) {
         Children& children = *actor.cell.Find<Children>();
-        if (--children.round_trips_ == 0 && children.dismissing()) {
+        if (--children.round_trips_ == 0 && children.ending()) {
           children.Advance(actor);
         }
       });

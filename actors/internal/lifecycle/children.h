@@ -16,7 +16,7 @@
 namespace pinwheel::internal {
 
 // A way to end an actor's children: by stopping them, or by draining them.
-struct Dismissal {
+struct EndPolicy {
   void (*end_child)(ActorId child);
   void (*on_none_left)(const LocalActor& parent);
 };
@@ -29,8 +29,8 @@ class Children final : public Attachment {
   static constexpr size_t kLongRun = 256;
 
   // Ends all children, including any that are added meanwhile. It replaces a
-  // dismissal that is under way. `on_none_left` may come within this call.
-  static void Dismiss(const LocalActor& parent, const Dismissal& dismissal);
+  // policy that was given before. `on_none_left` may come within this call.
+  static void EndAll(const LocalActor& parent, const EndPolicy& policy);
   // The children whose end the parent has not heard of.
   static uint32_t CountIn(const ActorCell& parent) {
     const Children* children = parent.Find<Children>();
@@ -43,7 +43,7 @@ class Children final : public Attachment {
   void SetEndTogether(bool together) { end_together_ = together; }
 
   bool only_daemons() const { return count_ == daemons_; }
-  bool dismissing() const { return dismissal_ != nullptr; }
+  bool ending() const { return policy_ != nullptr; }
 
  private:
   // Whether a child is of the same class as the one before it.
@@ -59,7 +59,7 @@ class Children final : public Attachment {
   std::vector<Entry> waiting_;
   std::vector<Entry> leaving_;  // These have been told to end.
   const ActorClass* last_type_ = nullptr;
-  const Dismissal* dismissal_ = nullptr;
+  const EndPolicy* policy_ = nullptr;
   uint32_t count_ = 0;
   uint32_t daemons_ = 0;
   uint32_t round_trips_ = 0;  // See DropGoneFromBack.

@@ -27,13 +27,14 @@ void TakeLastTurn(void* instance, Envelope& mail);
 constexpr MailType kFirstTurn = TurnType<NoPayload>("draining", &TakeFirstTurn);
 constexpr MailType kLastTurn = TurnType<NoPayload>("draining", &TakeLastTurn);
 
-constexpr Dismissal kDrainChildren = {
+constexpr EndPolicy kDrainChildren = {
     .end_child = &SendDrain, .on_none_left = [](const LocalActor& parent) {
       SendUncounted(parent.id, kLastTurn, NoPayload{});
     }};
 
 bool DrainWaitsFor(const Cause& cause) {
-  return cause.counted || &cause == &kFirstTurn || &cause == &kOutsideRequest;
+  return cause.counted || &cause == &kFirstTurn ||
+         &cause == &kInputThatDrainAwaits;
 }
 
 bool HasWorkOrChildren(const ActorCell& cell) {
@@ -63,7 +64,7 @@ void Advance(const LocalActor& actor) {
   if (state.tasks != 0 || state.draining_children) return;
   if (!state.last_steps.empty()) return RunLastStepsLater(actor);
   state.draining_children = true;
-  Children::Dismiss(actor, kDrainChildren);
+  Children::EndAll(actor, kDrainChildren);
 }
 
 void TakeFirstTurn(void* instance, Envelope& /*mail*/) {
@@ -71,7 +72,7 @@ void TakeFirstTurn(void* instance, Envelope& /*mail*/) {
   ActorCell& cell = actor.cell;
   if (cell.draining()) return;
   cell.BeginDrain();
-  if (const auto hook = cell.type()->drain) {
+  if (const auto hook = cell.actor_class()->drain) {
     hook(instance);
   } else if (cell.backlog() == 0 && !HasWorkOrChildren(cell)) {
     return BeginStop(actor);

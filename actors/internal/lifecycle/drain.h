@@ -20,7 +20,7 @@ namespace pinwheel::internal {
 void SendDrain(ActorId id);
 
 // The cause of a turn that handles outside input as it would a message.
-inline constexpr Cause kOutsideRequest = NamedCause("a request");
+inline constexpr Cause kInputThatDrainAwaits = NamedCause("a request");
 
 // A task with this cause has begun, or ended. A drain does not wait for one
 // that a timer or OnStart began, as that is taken to run as long as the actor

@@ -17,11 +17,11 @@ void FailCurrent(absl::Status error) {
   Fail(LocalActor::Current(), std::move(error));
 }
 
-void FailOnException(ReplyAddress asker) {
+void FailAndTellAsker(ReplyAddress asker) {
   SendStatus(asker, FailWithCurrentException());
 }
 
-void LogUnheardError(const absl::Status& error) {
+void LogErrorWithNoAsker(const absl::Status& error) {
   Log(Severity::kWarning,
       absl::StrCat(DescribeActivity(LoopContext::Current()->activity()),
                    ", had an error and no asker: ", error.ToString()));
@@ -45,7 +45,7 @@ void StartFiber(Fiber fiber, RunAs run_as) {
 void EndFiber() {
   const LocalActor actor = LocalActor::Current();
   const FiberState& fiber = *actor.context.activity().fiber;
-  if (!fiber.exclusive) return OnTaskEnded(actor, *fiber.cause);
+  if (!fiber.holds_turn) return OnTaskEnded(actor, *fiber.cause);
   actor.cell.ReleaseTurn();
   if (fiber.cause->counted) actor.cell.NoteInput(actor.loop().Now());
   actor.cell.phase() == Phase::kStarting ? FinishStart(actor)

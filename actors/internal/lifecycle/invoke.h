@@ -31,13 +31,15 @@ enum class RunAs : bool {
 // These act on the current actor.
 void FailCurrent(absl::Status error);
 // In a catch block: fails with the exception, and tells the asker.
-void FailOnException(ReplyAddress asker);
-void LogUnheardError(const absl::Status& error);
+void FailAndTellAsker(ReplyAddress asker);
+void LogErrorWithNoAsker(const absl::Status& error);
 void StartFiber(Fiber fiber, RunAs run_as);
 // The last statement of each such fiber.
 void EndFiber();
 
-// The constructor and OnStart have ended, so the actor may take mail.
+// The constructor and OnStart have ended, so the actor may take mail. It is
+// here, and not beside Construct, because EndFiber calls it for an OnStart that
+// suspends.
 void FinishStart(const LocalActor& actor);
 
 // Whether code that gives a T, at once or from a Task, can serve a reply of V.
@@ -62,7 +64,7 @@ void HandleResult(ReplyAddress asker, Result&& result) {
   if constexpr (kIsFallible<std::remove_cvref_t<Result>>) {
     if (!asker && !result.ok()) [[unlikely]] {
       return std::is_same_v<V, OneWay> ? FailCurrent(StatusOf(result))
-                                       : LogUnheardError(StatusOf(result));
+                                       : LogErrorWithNoAsker(StatusOf(result));
     }
   }
   if constexpr (!std::is_same_v<V, OneWay>) {
@@ -83,7 +85,7 @@ Fiber RunCoroutine([[maybe_unused]] OwnedEnvelope argument, Task<T> task,
       HandleResult<V>(promise.Release(), std::move(result));
     }
   } catch (...) {
-    FailOnException(promise.Release());
+    FailAndTellAsker(promise.Release());
   }
   EndFiber();
 }
@@ -115,7 +117,7 @@ void InvokeHandler(T& argument, ReplyAddress asker, Call call,
       HandleResult<V>(asker, call(argument));
     }
   } catch (...) {
-    FailOnException(asker);
+    FailAndTellAsker(asker);
   }
 }
 

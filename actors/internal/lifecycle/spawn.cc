@@ -61,8 +61,10 @@ void AddChild(const SpawnRequest& request, const ActorClass& type, F then) {
     then(*parent);
   };
   const LoopContext* context = LoopContext::Current();
-  if (context != nullptr && context->Owns(request.parent) &&
-      context->table().cell(request.parent).parent()) {
+  const bool on_parents_loop =
+      context != nullptr && context->Owns(request.parent);
+  if (on_parents_loop &&
+      request.parent != LoopLifecycle::Of(*context).tree().root()) {
     add();
   } else {
     RunOnLoopOf(request.parent, add);

@@ -8,6 +8,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
+#include "pinwheel/actors/internal/core/actor_class.h"
 #include "pinwheel/actors/internal/core/actor_id.h"
 #include "pinwheel/actors/internal/core/mail.h"
 #include "pinwheel/actors/options.h"
@@ -36,14 +37,14 @@ struct SpawnRequest {
 SpawnRequest PrepareSpawn(const Parent& parent, const ActorClass& type,
                           const SpawnOptions* options);
 
-// For a child that is never restarted, the spawner calls the first of these,
-// and then has the child's loop call the second.
+// For a child that is never restarted. The spawner calls AddToParent, and then
+// has the child's loop call InitAndConstruct.
 void AddToParent(const SpawnRequest& request, const ActorClass& type);
 void InitAndConstruct(const SpawnRequest& request,
                       absl::FunctionRef<void*()> new_instance);
 
-// For a supervised child, this does both. `new_instance` is called for each
-// start.
+// Adds a supervised child to its parent, whose Supervisor then starts it.
+// `new_instance` is called for each start.
 void SpawnSupervised(const SpawnRequest& request, const ActorClass& type,
                      Restart restart, absl::AnyInvocable<void*()> new_instance);
 

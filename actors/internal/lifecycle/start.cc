@@ -20,14 +20,14 @@ void Construct(const LocalActor& actor,
   try {
     cell.SetInstance(new_instance());
   } catch (...) {
-    FailOnException({});
+    FailAndTellAsker({});
   }
   lifecycle.SetIdToConstruct({});
   if (lifecycle.has_early_tasks()) {
     for (const Fiber task : lifecycle.TakeEarlyTasks())
       StartFiber(task, RunAs::kTask);
   }
-  const auto on_start = cell.type()->start;
+  const auto on_start = cell.actor_class()->start;
   if (on_start != nullptr && cell.phase() == Phase::kStarting)
     on_start(cell.instance());
   // If OnStart has suspended, EndFiber does this.

@@ -36,7 +36,7 @@ void DestroyInstance(const LocalActor& actor) {
   void* instance = actor.cell.ReleaseInstance();
   if (instance == nullptr) return;
   const TeardownScope scope(actor);
-  const ActorClass& type = *actor.cell.type();
+  const ActorClass& type = *actor.cell.actor_class();
   if (type.stop != nullptr) {
     try {
       type.stop(instance, actor.cell.exit_reason());
@@ -63,8 +63,7 @@ void TellParent(LoopContext& context, const ChildExit& exit) {
     // needs no task of its own.
     const LocalActor parent(context, exit.parent);
     Children& children = *parent.cell.Find<Children>();
-    if (!children.dismissing())
-      return children.OnChildGone(parent, exit.daemon);
+    if (!children.ending()) return children.OnChildGone(parent, exit.daemon);
   }
   RunWithActor(exit.parent, [child = exit.child, daemon = exit.daemon,
                              top_level](const LocalActor& parent) {
@@ -77,9 +76,9 @@ void TellParent(LoopContext& context, const ChildExit& exit) {
 }
 
 // Makes the actor's id stale, and lets another actor have its slot.
-void RetireId(const LocalActor& actor) {
+void FreeSlot(const LocalActor& actor) {
   LoopContext& context = actor.context;
-  if (actor.cell.congested() || context.flow_hints().watches_sends) {
+  if (actor.cell.overloaded() || context.flow_hints().must_check_sends) {
     context.flow().OnActorGone(actor.id);
   }
   if (actor.cell.phase() != Phase::kEmpty) context.stats().actors.Add(-1);
@@ -89,9 +88,9 @@ void RetireId(const LocalActor& actor) {
 }
 
 // Ends an actor that has no instance for good, and tells its watchers.
-void FreeSlot(const LocalActor& actor) {
+void EndForGood(const LocalActor& actor) {
   ActorCell& cell = actor.cell;
-  if (!cell.has_cold_state()) return RetireId(actor);
+  if (!cell.has_cold_state()) return FreeSlot(actor);
   {
     const TeardownScope scope(actor);
     RejectMailbox(actor);
@@ -101,7 +100,7 @@ void FreeSlot(const LocalActor& actor) {
   const Watchers* watchers = cell.Find<Watchers>();
   const auto to_tell =
       watchers != nullptr ? watchers->InOrder() : std::vector<ReplyAddress>();
-  RetireId(actor);
+  FreeSlot(actor);
   if (!reason.ok())
     LoopLifecycle::Of(actor.context)
         .failure_log()
@@ -122,11 +121,11 @@ void FinishStop(const LocalActor& actor) {
                           .child = actor.id,
                           .daemon = cell.daemon(),
                           .supervised = cell.Find<Supervised>() != nullptr};
-  FreeSlot(actor);
+  EndForGood(actor);
   if (exit.parent) TellParent(actor.context, exit);
 }
 
-constexpr Dismissal kStopChildren = {.end_child = &SendStop,
+constexpr EndPolicy kStopChildren = {.end_child = &SendStop,
                                      .on_none_left = &FinishStop};
 
 void RecordFailure(const LocalActor& actor, const absl::Status& error) {
@@ -159,7 +158,7 @@ void Abort(const LocalActor& actor) {
     CancelWhatInstanceOwns(actor);
     DestroyInstance(actor);
   }
-  FreeSlot(actor);
+  EndForGood(actor);
 }
 
 }  // namespace
@@ -171,7 +170,7 @@ void BeginStop(const LocalActor& actor) {
     const LocalActor stopping(*LoopContext::Current(), id);
     CancelWhatInstanceOwns(stopping);
     if (!stopping.cell.has_cold_state()) return FinishStop(stopping);
-    Children::Dismiss(stopping, kStopChildren);
+    Children::EndAll(stopping, kStopChildren);
   });
 }
 

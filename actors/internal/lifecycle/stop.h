@@ -1,9 +1,9 @@
 // How an instance of an actor ends.
 //
 // Whatever ends it only moves it to Phase::kStopping, so that it takes no more
-// mail, and leaves the rest to a task of its own. So nothing is destroyed under
-// code that is running, and the stack stays flat however deep the tree is. The
-// rest is, in this order:
+// mail, and leaves the rest to a loop task of its own. So nothing is destroyed
+// under code that is running, and the stack stays flat however deep the tree
+// is. The rest is, in this order:
 //
 //   1. Its fibers and callbacks are cancelled.
 //   2. Its children are stopped.

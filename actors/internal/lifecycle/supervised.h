@@ -39,7 +39,7 @@ class Supervised final : public Attachment {
   // Makes the next instance, from copies of the spawn's arguments.
   void* NewInstance();
   // This instance ends because a sibling did.
-  void MarkHalted() { halted_ = true; }
+  void MarkStoppedForSibling() { halted_ = true; }
   uint32_t starts() const { return starts_; }
 
  private:

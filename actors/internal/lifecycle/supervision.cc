@@ -29,7 +29,7 @@ void StartIfDormant(const LocalActor& child) {
 // A child that is dormant already has a report on its way.
 void HaltUnlessDormant(const LocalActor& child) {
   if (child.cell.phase() == Phase::kDormant) return;
-  child.cell.Find<Supervised>()->MarkHalted();
+  child.cell.Find<Supervised>()->MarkStoppedForSibling();
   BeginStop(child);
 }
 

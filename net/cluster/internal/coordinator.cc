@@ -215,7 +215,7 @@ absl::Status Coordinator::On(HostKind host) {
         absl::StrCat("this node hosts ", Quoted(host.kind), " already"));
   }
   const auto launch = [this, host](Fence fence) {
-    const AnyRef shard = host.launch(
+    const ShardRef shard = host.launch(
         *this,
         Ownership(std::move(fence), keys_.StatePrefix(host.kind), self()));
     Watch(shard, [this](const absl::Status& /*reason*/) { changed_.Set(); });
@@ -231,9 +231,10 @@ void Coordinator::On(const AwaitNewView& request, Responder<void> responder) {
   view_waiters_.push_back(std::move(responder));
 }
 
-std::vector<AnyRef> Coordinator::On(const ListShards& request) const {
+std::vector<ShardRef> Coordinator::On(const ListShards& request) const {
   const auto kind = kinds_.find(request.kind);
-  return kind == kinds_.end() ? std::vector<AnyRef>() : kind->second.running();
+  return kind == kinds_.end() ? std::vector<ShardRef>()
+                              : kind->second.running();
 }
 
 void Coordinator::On(AddSubscriber request) {

@@ -59,7 +59,7 @@ struct HostKind {
   using Reply = void;
   std::string kind;
   std::shared_ptr<const Endpoint> endpoint;
-  std::function<AnyRef(Coordinator&, Ownership)> launch;
+  std::function<ShardRef(Coordinator&, Ownership)> launch;
 };
 struct AddChild {
   using Reply = AnyRef;
@@ -71,7 +71,7 @@ struct AwaitNewView {
   SharedView known;
 };
 struct ListShards {
-  using Reply = std::vector<AnyRef>;
+  using Reply = std::vector<ShardRef>;
   std::string kind;
 };
 struct AddSubscriber {
@@ -96,7 +96,7 @@ class Coordinator final : public Actor<CoordinatorProtocol> {
   absl::Status On(HostKind host);
   AnyRef On(const AddChild& child) { return child.spawn(*this); }
   void On(const AwaitNewView& request, Responder<void> responder);
-  std::vector<AnyRef> On(const ListShards& request) const;
+  std::vector<ShardRef> On(const ListShards& request) const;
   void On(AddSubscriber request);
 
   using Actor::Spawn;

@@ -108,8 +108,8 @@ bool HostedKind::Has(Phase phase) const {
   return std::ranges::count(shards_, phase, &Shard::phase) > 0;
 }
 
-std::vector<AnyRef> HostedKind::running() const {
-  std::vector<AnyRef> running;
+std::vector<ShardRef> HostedKind::running() const {
+  std::vector<ShardRef> running;
   for (const Shard& shard : shards_) {
     if (shard.actors) running.push_back(shard.actors);
   }

@@ -13,16 +13,20 @@
 #include <string>
 #include <vector>
 
+#include "pinwheel/actors/patterns/keyed.h"
 #include "pinwheel/actors/ref.h"
 #include "pinwheel/net/cluster/cluster_options.h"
 #include "pinwheel/net/cluster/internal/cluster_view.h"
 
 namespace pinwheel::internal::inline cluster {
 
+// The KeyedActors of one shard, whatever its protocol.
+using ShardRef = Recipient<CountKeys>;
+
 class HostedKind {
  public:
   // Spawns the parent of a shard's actors, and returns its ref.
-  using Launch = std::function<AnyRef(Fence)>;
+  using Launch = std::function<ShardRef(Fence)>;
 
   HostedKind(std::string name, KeyLayout keys, const ClusterOptions& options,
              Launch launch);
@@ -46,14 +50,14 @@ class HostedKind {
 
   bool draining() const { return Has(kDraining); }
   bool released() const { return !Has(kServing) && !Has(kDraining); }
-  std::vector<AnyRef> running() const;
+  std::vector<ShardRef> running() const;
 
  private:
   enum Phase : uint8_t { kServing, kDraining, kReleased };
   struct Shard {
     Revision token = 0;
     Phase phase = kReleased;
-    AnyRef actors;  // None until the first message.
+    ShardRef actors;  // None until the first message.
     TimePoint drain_deadline;
   };
 

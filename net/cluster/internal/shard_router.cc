@@ -61,8 +61,13 @@ Task<> ShardRouterBase::OnDrain() {
   while (one_way_ > 0) co_await finished_.Wait("other nodes");
 }
 
-Task<absl::StatusOr<std::vector<AnyRef>>> ShardRouterBase::LocalShards() const {
-  co_return co_await coordinator_.Ask(ListShards{kind_});
+Task<absl::StatusOr<size_t>> ShardRouterBase::CountLocalKeys() const {
+  const std::vector<ShardRef> shards =
+      co_await OrReturn(co_await coordinator_.Ask(ListShards{kind_}));
+  size_t keys = 0;
+  for (const ShardRef shard : shards)
+    keys += (co_await shard.Ask(CountKeys{})).value_or(0);
+  co_return keys;
 }
 
 absl::Status ShardRouterBase::Admit(const std::string& key,

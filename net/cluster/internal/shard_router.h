@@ -41,7 +41,7 @@ class ShardRouterBase : public ActorBase {
 
  protected:
   void Route(const std::string& key, OutgoingMessage outgoing);
-  Task<absl::StatusOr<std::vector<AnyRef>>> LocalShards() const;
+  Task<absl::StatusOr<size_t>> CountLocalKeys() const;
 
  private:
   struct Item {
@@ -119,12 +119,8 @@ class ShardRouter final
   }
 
   // Counts on this node alone.
-  Task<absl::StatusOr<size_t>> On(CountKeys request) const {
-    size_t keys = 0;
-    for (const AnyRef shard : co_await OrReturn(co_await this->LocalShards())) {
-      keys += (co_await shard.As<Keys>()->Ask(request)).value_or(0);
-    }
-    co_return keys;
+  Task<absl::StatusOr<size_t>> On(CountKeys /*request*/) const {
+    return this->CountLocalKeys();
   }
 };
 

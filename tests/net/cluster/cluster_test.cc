@@ -248,6 +248,15 @@ TEST_F(Simulated, AMessageWaitsForAHostButNotForEver) {
               Fails(StatusCode::kAlreadyExists, "slow"));
 }
 
+TEST_F(Simulated, ARefWithPartOfTheProtocolSendsAndCountsKeys) {
+  const Cluster cluster = a_.Join(store_);
+  ASSERT_TRUE(cluster.Host<SlowActor>("slow", {}, &handled_).ok());
+  const auto part = cluster.Use<Protocol<Text>>("slow").value();
+  part["key"].Send(Text());
+  EXPECT_TRUE(sim_.RunUntil([&] { return handled_ == 1; }));
+  EXPECT_EQ(part.BlockingAsk(CountKeys{}).value(), 1);
+}
+
 TEST_F(Simulated, AStuckShardMovesAfterTheHandoverTimeout) {
   const auto slow = a_.Join(store_).Host<SlowActor>("slow", {}, &handled_);
   for (int key = 0; key < 16; ++key) (*slow)[std::to_string(key)].Send(Order());

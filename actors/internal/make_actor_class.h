@@ -1,7 +1,7 @@
 // Builds the ActorClass for a user's class, and makes instances of it.
 
-#ifndef PINWHEEL_ACTORS_INTERNAL_ACTOR_CLASS_H_
-#define PINWHEEL_ACTORS_INTERNAL_ACTOR_CLASS_H_
+#ifndef PINWHEEL_ACTORS_INTERNAL_MAKE_ACTOR_CLASS_H_
+#define PINWHEEL_ACTORS_INTERNAL_MAKE_ACTOR_CLASS_H_
 
 #include <array>
 #include <new>
@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "pinwheel/actors/internal/core/actor_class.h"
 #include "pinwheel/actors/internal/core/mail.h"
 #include "pinwheel/actors/internal/dispatch.h"
 #include "pinwheel/actors/internal/hook_table.h"
@@ -41,9 +42,11 @@ struct ActorMemory {
 
 template <typename A, typename... Args>
 void* NewInstance(Args&&... args) {
-  static_assert(!std::is_abstract_v<A>,
-                "the actor does not override a virtual hook of its base, such "
-                "as OnDatagram: check the signature");
+  static_assert(
+      !std::is_abstract_v<A>,
+      "the actor is abstract: either its override of a virtual hook, such as "
+      "OnDatagram, has the wrong signature, or it must be spawned inside a "
+      "wrapper, such as Attached, Client or AttachedWebSocket");
   static_assert(std::is_abstract_v<A> || std::is_constructible_v<A, Args...>,
                 "the actor has no public constructor for these arguments, "
                 "which are passed by value");
@@ -86,4 +89,4 @@ inline constexpr ActorClass kActorClass = MakeActorClass<A>();
 
 }  // namespace pinwheel::internal
 
-#endif  // PINWHEEL_ACTORS_INTERNAL_ACTOR_CLASS_H_
+#endif  // PINWHEEL_ACTORS_INTERNAL_MAKE_ACTOR_CLASS_H_
