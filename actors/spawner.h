@@ -90,10 +90,11 @@ class Spawner {
     return SuperviseWith<A>({}, std::forward<Args>(args)...);
   }
 
- protected:
+ private:
+  friend Self;
+
   Spawner() = default;
 
- private:
   // These take the arguments by value, so that any copy that throws does so
   // before an id is taken.
   template <typename A, typename... Args>

@@ -20,6 +20,7 @@
 #define PINWHEEL_NET_HTTP_WEBSOCKET_ACTOR_H_
 
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -130,7 +131,7 @@ HttpResponse AcceptWebSocket(const HttpRequest& request,
                       std::move(args)](WebSocket& socket) mutable -> Task<> {
     const AnyRef actor = CurrentActor().template Spawn<AttachedWebSocket<A>>(
         std::move(socket), std::move(args)...);
-    (co_await actor.Stopped()).IgnoreError();
+    std::ignore = co_await actor.Stopped();
   };
   return AcceptWebSocket(request, std::move(session), options);
 }

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include "pinwheel/actors/actor.h"
@@ -27,7 +28,7 @@ class KeySupervisor final : public Actor<P> {
         launch_(std::move(launch)) {}
 
   Task<> OnStart() const {
-    if (predecessor_) (co_await predecessor_.Stopped()).IgnoreError();
+    if (predecessor_) std::ignore = co_await predecessor_.Stopped();
   }
 
   template <typename A, typename... Args>
