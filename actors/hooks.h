@@ -19,6 +19,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
 #include "pinwheel/loop/task.h"
 
@@ -65,10 +66,10 @@ concept HookResult =
     std::same_as<std::remove_cvref_t<typename internal::Awaited<T>::Type>,
                  absl::Status>;
 
-// Calls a hook, and gives whatever kind of result it has as a Status.
-template <typename F>
-Task<absl::Status> AwaitHook(F call) {
-  using Result = std::invoke_result_t<F&>;
+namespace internal {
+
+template <typename Result>
+Task<absl::Status> AwaitHookResult(absl::AnyInvocable<Result()> call) {
   if constexpr (std::is_void_v<Result>) {
     call();
   } else if constexpr (std::is_same_v<Result, Task<>>) {
@@ -79,6 +80,15 @@ Task<absl::Status> AwaitHook(F call) {
     co_return call();
   }
   co_return absl::OkStatus();
+}
+
+}  // namespace internal
+
+// Calls a hook when it is awaited, and gives whatever kind of result that has
+// as a Status.
+template <typename F>
+Task<absl::Status> AwaitHook(F call) {
+  return internal::AwaitHookResult<std::invoke_result_t<F&>>(std::move(call));
 }
 
 }  // namespace pinwheel

@@ -75,15 +75,9 @@ constexpr void CheckHooks() {
       "absl::Status or a Task of one");
 }
 
-// The second is not called if the first fails or stops the actor.
-template <typename First, typename Second>
-Task<absl::Status> AwaitBothHooks(First first, Second second) {
-  const absl::Status status = co_await AwaitHook(first);
-  if (!status.ok() || LocalActor::Current().cell.phase() == Phase::kStopping) {
-    co_return status;
-  }
-  co_return co_await AwaitHook(second);
-}
+// The second is not started if the first fails or stops the actor.
+Task<absl::Status> AwaitBothHooks(Task<absl::Status> first,
+                                  Task<absl::Status> second);
 
 template <typename A>
 auto CallStartHooks(A& actor) {
@@ -92,8 +86,8 @@ auto CallStartHooks(A& actor) {
   } else if constexpr (!HasOnStart<A>) {
     return actor.OnBaseStart();
   } else {
-    return AwaitBothHooks([&actor] { return actor.OnBaseStart(); },
-                          [&actor] { return actor.OnStart(); });
+    return AwaitBothHooks(AwaitHook([&actor] { return actor.OnBaseStart(); }),
+                          AwaitHook([&actor] { return actor.OnStart(); }));
   }
 }
 
@@ -104,8 +98,8 @@ auto CallDrainHooks(A& actor) {
   } else if constexpr (!HasOnDrain<A>) {
     return actor.OnBaseDrain();
   } else {
-    return AwaitBothHooks([&actor] { return actor.OnDrain(); },
-                          [&actor] { return actor.OnBaseDrain(); });
+    return AwaitBothHooks(AwaitHook([&actor] { return actor.OnDrain(); }),
+                          AwaitHook([&actor] { return actor.OnBaseDrain(); }));
   }
 }
 

@@ -158,8 +158,8 @@ void RuntimeCore::OnUnwatchedFailure(const absl::Status& error) {
 
 void RuntimeCore::EndIfIdle() {
   if (!ends_when_idle_ || shutting_down_) return;
-  const std::optional<LocalActor> actor = LocalActor::Find(root());
-  if (!actor || HasOrdinaryChildren(actor->cell)) return;
+  const LocalActor actor(loop(0), root());
+  if (!actor.alive() || HasOrdinaryChildren(actor.cell)) return;
   std::unique_lock lock(mutex_);
   const absl::Status reason = unwatched_failure_;
   lock.unlock();

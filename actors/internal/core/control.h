@@ -6,7 +6,6 @@
 #define PINWHEEL_ACTORS_INTERNAL_CORE_CONTROL_H_
 
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "pinwheel/actors/internal/core/actor_id.h"
@@ -55,8 +54,7 @@ void RunOnLoopOf(ActorId id, F task) {
 template <typename F>
 void RunWithActor(ActorId id, F task) {
   RunOnLoopOf(id, [id, task = std::move(task)]() mutable {
-    if (const std::optional<LocalActor> actor = LocalActor::Find(id))
-      task(*actor);
+    LocalActor::IfAlive(id, task);
   });
 }
 

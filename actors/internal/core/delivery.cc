@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "pinwheel/actors/internal/core/dead_letters.h"
@@ -65,17 +64,15 @@ bool CanRedeliver(const ActorCell& cell) {
   return cell.IsBetweenTurns() && cell.has_ready_mail();
 }
 
-void Redeliver(ActorId id) {
-  const std::optional<LocalActor> actor = LocalActor::Find(id);
-  if (!actor) return;
-  ActorCell& cell = actor->cell;
+void Redeliver(const LocalActor& actor) {
+  ActorCell& cell = actor.cell;
   if (CanRedeliver(cell)) {
     OwnedEnvelope mail = cell.mailbox_access()->TakeReady();
-    if (mail) TakeTurn(*actor, std::move(mail));
+    if (mail) TakeTurn(actor, std::move(mail));
     cell.mailbox_access()->EndDelivery();
   }
   cell.SetRedelivering(false);
-  ScheduleRedelivery(*actor);
+  ScheduleRedelivery(actor);
 }
 
 }  // namespace
@@ -110,10 +107,10 @@ void DeliverSlowly(Envelope& mail) {
 }
 
 void DeliverUrgently(OwnedEnvelope mail) {
-  const std::optional<LocalActor> actor = LocalActor::Find(TargetOf(*mail));
-  if (!actor) return mail.Run();
-  if (actor->cell.IsBetweenTurns()) return TakeTurn(*actor, std::move(mail));
-  actor->cell.mailbox_access()->ParkFirst(std::move(mail));
+  const LocalActor actor(*LoopContext::Current(), TargetOf(*mail));
+  if (!actor.alive()) return mail.Run();
+  if (actor.cell.IsBetweenTurns()) return TakeTurn(actor, std::move(mail));
+  actor.cell.mailbox_access()->ParkFirst(std::move(mail));
 }
 
 bool TryTakeInputTurn(const LocalActor& actor, const Cause& cause,
@@ -134,7 +131,7 @@ void Park(const LocalActor& actor, OwnedEnvelope mail) {
 void ScheduleRedelivery(const LocalActor& actor) {
   if (!CanRedeliver(actor.cell) || actor.cell.redelivering()) return;
   actor.cell.SetRedelivering(true);
-  actor.loop().Post([id = actor.id] { Redeliver(id); });
+  actor.loop().Post([id = actor.id] { LocalActor::IfAlive(id, Redeliver); });
 }
 
 void RejectQueued(const LocalActor& actor, Envelope& mail,

@@ -4,8 +4,6 @@
 #ifndef PINWHEEL_ACTORS_INTERNAL_CORE_LOCAL_ACTOR_H_
 #define PINWHEEL_ACTORS_INTERNAL_CORE_LOCAL_ACTOR_H_
 
-#include <optional>
-
 #include "pinwheel/actors/internal/core/actor_cell.h"
 #include "pinwheel/actors/internal/core/actor_id.h"
 #include "pinwheel/actors/internal/core/loop_context.h"
@@ -20,11 +18,15 @@ struct LocalActor {
   LocalActor(LoopContext& context, ActorId id)
       : context(context), id(id), cell(context.table().cell(id)) {}
 
-  // On the actor's loop. Empty if the actor has stopped for good.
-  static std::optional<LocalActor> Find(ActorId id) {
+  // On the actor's loop. Calls `use(LocalActor)`, or returns false if the actor
+  // has stopped for good.
+  template <typename F>
+  static bool IfAlive(ActorId id, F&& use) {
     LoopContext* context = LoopContext::Current();
-    if (context == nullptr || !context->table().cell(id).Holds(id)) return {};
-    return LocalActor(*context, id);
+    if (context == nullptr || !context->table().cell(id).Holds(id))
+      return false;
+    use(LocalActor(*context, id));
+    return true;
   }
   // The actor whose code is running. There must be one.
   static LocalActor Current() {

@@ -1,7 +1,6 @@
 #include "pinwheel/actors/internal/lifecycle/spawn.h"
 
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -54,11 +53,13 @@ LocalActor InitSlot(const SpawnRequest& request) {
 template <typename F>
 void AddChild(const SpawnRequest& request, const ActorClass& type, F then) {
   const auto add = [request, &type, then] {
-    const std::optional<LocalActor> parent = LocalActor::Find(request.parent);
-    if (!parent) return SendStop(request.id);
-    parent->cell.FindOrAttach<Children>().Add(*parent, request.id, type,
-                                              request.daemon);
-    then(*parent);
+    const bool added =
+        LocalActor::IfAlive(request.parent, [&](const LocalActor& parent) {
+          parent.cell.FindOrAttach<Children>().Add(parent, request.id, type,
+                                                   request.daemon);
+          then(parent);
+        });
+    if (!added) SendStop(request.id);
   };
   const LoopContext* context = LoopContext::Current();
   const bool on_parents_loop =
