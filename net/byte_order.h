@@ -19,11 +19,10 @@ namespace pinwheel {
 
 // `bytes` must be at most eight bytes long.
 inline uint64_t ReadBigEndian(std::string_view bytes) {
-  char word[sizeof(uint64_t)] = {};
-  bytes.copy(word + sizeof(word) - bytes.size(), bytes.size());
   uint64_t value = 0;
-  std::memcpy(&value, word, sizeof(value));
-  return be64toh(value);
+  for (const char byte : bytes)
+    value = (value << 8) | static_cast<uint8_t>(byte);
+  return value;
 }
 
 // Each of these writes the lowest `size` bytes of `value`, at most eight.

@@ -58,7 +58,9 @@ void Callback::Trigger() {
   Park(owner_, OwnedEnvelope::Of(kMailType, owner_.id.bits(), handle_));
 }
 
-void Callback::Enqueue() { SendUncounted(owner_.id, kMailType, handle_); }
+void Callback::Enqueue() {
+  SendUncounted(owner_.id, kMailType, uint64_t{handle_});
+}
 
 void Callback::Run() {
   Action action = std::move(action_);

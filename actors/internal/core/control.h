@@ -6,6 +6,7 @@
 #define PINWHEEL_ACTORS_INTERNAL_CORE_CONTROL_H_
 
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "pinwheel/actors/internal/core/actor_id.h"
@@ -31,13 +32,16 @@ void SendEnvelope(uint32_t inbox, OwnedEnvelope envelope);
 
 // `to` is an ActorId or a ReplyAddress, and becomes the envelope's target.
 template <typename Address, typename T>
-void SendUncounted(Address to, const mailbox::EnvelopeType& type, T payload) {
+void SendUncounted(Address to, const mailbox::EnvelopeType& type, T&& payload)
+  requires(!std::is_reference_v<T>)
+{
   LoopContext* context = LoopContext::Current();
   if (context == nullptr) [[unlikely]] {
-    return SendEnvelope(to.inbox(),
-                        OwnedEnvelope::Of(type, to.bits(), std::move(payload)));
+    return SendEnvelope(
+        to.inbox(),
+        OwnedEnvelope::Of(type, to.bits(), std::forward<T>(payload)));
   }
-  Payload<T>::Build(type, to.bits(), std::move(payload), [&] {
+  Payload<T>::Build(type, to.bits(), std::forward<T>(payload), [&] {
     return context->Allocate(to.inbox(), Payload<T>::kBytes);
   });
 }

@@ -48,7 +48,7 @@ struct AnswerTo<M> {
 };
 
 // Parses a frame as whichever of the Ms it names, and returns what
-// `deliver(message, responder)` does.
+// `deliver(message, responder)` does. That may move from the message.
 template <typename... Ms, typename F>
 absl::Status ParseMessage(MessageList<Ms...> /*messages*/,
                           const WireFrame& request, OwedAnswers& answers,
@@ -57,7 +57,7 @@ absl::Status ParseMessage(MessageList<Ms...> /*messages*/,
   [[maybe_unused]] const auto parse = [&]<typename M>(M message) {
     status = ParseBody(request.body, message);
     if (!status.ok()) return;
-    status = deliver(std::move(message),
+    status = deliver(message,
                      answers.Expect<typename AnswerTo<M>::Type>(request.call));
   };
   const bool known =
@@ -65,10 +65,10 @@ absl::Status ParseMessage(MessageList<Ms...> /*messages*/,
   return known ? status : UnknownMessageType(request.type);
 }
 
-// Sends a parsed message to a ref or a key. An error goes to the responder, and
+// Moves a parsed message to a ref or a key. An error goes to the responder, and
 // is returned only if nobody waits there.
 template <typename Target, typename M, typename T>
-absl::Status SendParsed(const Target& target, M message,
+absl::Status SendParsed(const Target& target, M& message,
                         Responder<T> responder) {
   if constexpr (Request<M>) {
     target.Forward(std::move(message), std::move(responder));
@@ -95,8 +95,8 @@ class ActorEndpoint final : public Endpoint {
                        OwedAnswers& answers) const override {
     if constexpr (RequirePortable(typename P::Messages())) {
       return ParseMessage(typename P::Messages(), request, answers,
-                          [this](auto message, auto responder) {
-                            return SendParsed(typed_, std::move(message),
+                          [this](auto& message, auto responder) {
+                            return SendParsed(typed_, message,
                                               std::move(responder));
                           });
     } else {

@@ -44,7 +44,7 @@ class KeyedEndpoint final : public Endpoint {
   absl::Status Deliver(const WireFrame& request,
                        OwedAnswers& answers) const override {
     const size_t slash = request.key.find('/');
-    const auto send = [&]<typename M, typename T>(M message,
+    const auto send = [&]<typename M, typename T>(M& message,
                                                   Responder<T> responder) {
       coordinator_.Send({.kind = std::string(request.key.substr(0, slash)),
                          .key = std::string(request.key.substr(slash + 1)),
@@ -65,7 +65,7 @@ class KeyedEndpoint final : public Endpoint {
   template <typename M, typename T>
   class Parsed final : public KeyedMail::Contents {
    public:
-    Parsed(M message, Responder<T> responder)
+    Parsed(M&& message, Responder<T> responder)
         : message_(std::move(message)), responder_(std::move(responder)) {}
     ~Parsed() override {
       if (responder_.pending()) responder_.Reply(ShardNotHere());
@@ -74,8 +74,7 @@ class KeyedEndpoint final : public Endpoint {
     void DeliverTo(AnyRef shard, std::string key) override {
       const KeyRef<P> actor(*shard.As<KeyedProtocol<P, std::string>>(),
                             std::move(key));
-      SendParsed(actor, std::move(message_), std::move(responder_))
-          .IgnoreError();
+      SendParsed(actor, message_, std::move(responder_)).IgnoreError();
     }
 
    private:

@@ -59,7 +59,8 @@ OutgoingMessage MakeOutgoing(const M& request, Responder<V> responder) {
   if (!responder.pending()) return MakeOutgoing(request);
   return {NameOf<M>(), &request,
           [responder = std::move(responder)](const WireFrame& answer) mutable {
-            absl::StatusOr<V> reply = V();
+            absl::StatusOr<V> reply;
+            reply.emplace();
             absl::Status status = CheckReply(answer, NameOf<V>());
             if (status.ok()) status = ParseBody(answer.body, *reply);
             if (!status.ok()) reply = std::move(status);

@@ -33,7 +33,7 @@ Task<> ProxyBase::OnDrain() {
   co_await read->Wait();
 }
 
-void ProxyBase::Transmit(OutgoingMessage outgoing) {
+void ProxyBase::Transmit(OutgoingMessage&& outgoing) {
   WireFrame frame = Frame(FrameKind::kMessage);
   frame.type = outgoing.type;
   frame.message = outgoing.proto;

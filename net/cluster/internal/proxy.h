@@ -31,7 +31,7 @@ class ProxyBase : public ActorBase {
  protected:
   // If the link or the remote actor is behind, it extends the turn until they
   // have caught up. The mailbox then fills, which slows the senders.
-  void Transmit(OutgoingMessage outgoing);
+  void Transmit(OutgoingMessage&& outgoing);
 
  private:
   WireFrame Frame(FrameKind kind) const;
