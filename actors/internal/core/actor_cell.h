@@ -184,7 +184,9 @@ class ActorCell {
     MailboxAccess(const MailboxAccess&) = delete;
     MailboxAccess& operator=(const MailboxAccess&) = delete;
     ~MailboxAccess() {
-      cell_.has_ready_mail_ = cell_.cold_->mail.has_ready_mail();
+      const bool ready = cell_.cold_->mail.has_ready_mail();
+      if (ready == cell_.has_ready_mail_) return;
+      cell_.has_ready_mail_ = ready;
       cell_.UpdateFastPath();
     }
     Mailbox* operator->() const { return &cell_.cold_->mail; }

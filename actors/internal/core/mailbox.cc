@@ -3,13 +3,9 @@
 #include "actors/internal/core/stashed_mail.h"
 
 namespace pinwheel::internal {
-namespace {
 
-// Holds the place of the offered messages among the parked mail.
-constexpr mailbox::EnvelopeType kOffer =
+constinit const mailbox::EnvelopeType Mailbox::kOffer =
     mailbox::TypeFor<NoPayload>(nullptr, "its stash");
-
-}  // namespace
 
 Mailbox::Mailbox() = default;
 Mailbox::~Mailbox() = default;
@@ -29,16 +25,13 @@ void Mailbox::Unstash() {
   if (!IsOfferNext()) ParkFirst(OwnedEnvelope::Of(kOffer, 0, NoPayload{}));
 }
 
-OwnedEnvelope Mailbox::TakeReady() {
-  if (!IsOfferNext()) return parked_.PopFront();
+OwnedEnvelope Mailbox::TakeOffered() {
   OwnedEnvelope offered = stash_->TakeOffered();
   if (!offered) parked_.PopFront();
   return offered;
 }
 
-void Mailbox::EndDelivery() {
-  if (stash_) stash_->EndOffer();
-}
+void Mailbox::EndOffer() { stash_->EndOffer(); }
 
 OwnedEnvelope Mailbox::TakeOldestMessage() {
   OwnedEnvelope oldest = TakeOldestStashed();
@@ -58,10 +51,6 @@ OwnedEnvelope Mailbox::TakeOldestMessage() {
 OwnedEnvelope Mailbox::TakeOldest() {
   if (OwnedEnvelope oldest = TakeOldestStashed()) return oldest;
   return parked_.empty() ? OwnedEnvelope() : parked_.PopFront();
-}
-
-bool Mailbox::IsOfferNext() const {
-  return !parked_.empty() && parked_.front().type == &kOffer;
 }
 
 OwnedEnvelope Mailbox::TakeOldestStashed() {

@@ -42,8 +42,12 @@ class Mailbox {
   // Needs has_ready_mail(). It gives nothing if the unstashed messages were
   // next, and have all been taken. Call EndDelivery once the handler has
   // returned.
-  OwnedEnvelope TakeReady();
-  void EndDelivery();
+  OwnedEnvelope TakeReady() {
+    return IsOfferNext() ? TakeOffered() : parked_.PopFront();
+  }
+  void EndDelivery() {
+    if (stash_) EndOffer();
+  }
 
   // Each of these gives the oldest, or nothing. Stashed mail is older than
   // parked mail. The first passes over mail that is not a message.
@@ -51,7 +55,14 @@ class Mailbox {
   OwnedEnvelope TakeOldest();
 
  private:
-  bool IsOfferNext() const;
+  // Holds the place of the offered messages among the parked mail.
+  static const mailbox::EnvelopeType kOffer;
+
+  bool IsOfferNext() const {
+    return !parked_.empty() && parked_.front().type == &kOffer;
+  }
+  OwnedEnvelope TakeOffered();
+  void EndOffer();
   OwnedEnvelope TakeOldestStashed();
 
   mailbox::EnvelopeList parked_;

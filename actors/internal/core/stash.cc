@@ -16,7 +16,7 @@ void Stash(Envelope& mail, Decline decline) {
 }
 
 void Unstash(const LocalActor& actor) {
-  if (actor.cell.stashed() == 0) return;
+  if (!actor.cell.has_cold_state()) return;
   actor.cell.mailbox_access()->Unstash();
   ScheduleRedelivery(actor);
 }

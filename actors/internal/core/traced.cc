@@ -44,8 +44,10 @@ constexpr MailType kTraced = [] {
 }  // namespace
 
 OwnedEnvelope WithCurrentTrace(OwnedEnvelope mail) {
-  const std::optional<TraceContext> trace = CurrentTrace();
-  if (!trace) return mail;
+  EventLoop* loop = EventLoop::Current();
+  const TraceContext* trace =
+      loop != nullptr ? LoopInternals(*loop).activity().trace : nullptr;
+  if (trace == nullptr) return mail;
   // Only the wrapper holds a reservation.
   const Destination to = DestinationOf(*mail);
   mail->target = to.id().bits();

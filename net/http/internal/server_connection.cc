@@ -150,7 +150,8 @@ bool ServerConnection::ReadBody(std::string_view& input) {
 }
 
 void ServerConnection::Dispatch() {
-  const TraceScope trace(exchange_->trace);
+  std::optional<TraceScope> trace;
+  if (exchange_->trace) trace.emplace(exchange_->trace);
   std::optional<HttpResponse> response;
   if (exchange_->route == nullptr || exchange_->route->plain) {
     response = CallPlainHandler();
