@@ -15,7 +15,7 @@ void AnyRef::Drain() const { internal::SendDrain(id_); }
 absl::Status AnyRef::Join(Duration timeout) const {
   internal::ReplyAddress watcher;
   absl::Status reason = internal::TakeReply<void>(internal::BlockForReply(
-      id_, "stop", timeout, [&](internal::ReplyAddress reply_to) {
+      id_, /*request=*/nullptr, timeout, [&](internal::ReplyAddress reply_to) {
         internal::AddWatcher(id_, watcher = reply_to);
       }));
   if (absl::IsDeadlineExceeded(reason)) internal::RemoveWatcher(id_, watcher);

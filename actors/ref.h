@@ -170,11 +170,10 @@ class Recipient : public AnyRef {
   auto BlockingAsk(M request, Duration timeout = kDefaultAskTimeout) const {
     RequireRequest();
     return internal::TakeReply<internal::ValueOf<typename M::Reply>>(
-        internal::BlockForReply(target(), internal::Answering(*type_), timeout,
-                                [&](internal::ReplyAddress reply_to) {
-                                  SendAs(internal::Priority::kOrdinary, request,
-                                         reply_to);
-                                }));
+        internal::BlockForReply(
+            target(), type_, timeout, [&](internal::ReplyAddress reply_to) {
+              SendAs(internal::Priority::kOrdinary, request, reply_to);
+            }));
   }
 
   // Sends a request whose reply goes straight to the responder's asker.

@@ -13,22 +13,19 @@ OwnedEnvelope ErrorReply(absl::Status error) {
   return OwnedEnvelope::Of(kReplyType<absl::Status>, 0, std::move(error));
 }
 
-OwnedEnvelope TimeoutReply(ActorId whom, std::string_view what,
+OwnedEnvelope TimeoutReply(ActorId whom, const MailType* request,
                            Duration timeout) {
-  return ErrorReply(absl::DeadlineExceededError(
-      absl::StrCat(Describe(whom), " did not ", std::string(what), " within ",
-                   ToString(timeout))));
+  const std::string what =
+      request != nullptr ? "answer " + std::string(request->name) : "stop";
+  return ErrorReply(absl::DeadlineExceededError(absl::StrCat(
+      Describe(whom), " did not ", what, " within ", ToString(timeout))));
 }
 
 }  // namespace
 
-std::string Answering(const MailType& type) {
-  return "answer " + std::string(type.name);
-}
-
 void PendingAsk::OnTimer() {
   Close();
-  const OwnedEnvelope error = TimeoutReply(to_, Answering(type_), timeout_);
+  const OwnedEnvelope error = TimeoutReply(to_, &type_, timeout_);
   OnReplyEnvelope(*error);
 }
 
@@ -37,7 +34,7 @@ void PendingAsk::RefuseSelfAsk() {
   SendStatus(address(), ErrorFor(to_, DeadLetterReason::kSelfAsk));
 }
 
-OwnedEnvelope BlockForReply(ActorId whom, std::string_view what,
+OwnedEnvelope BlockForReply(ActorId whom, const MailType* request,
                             Duration timeout,
                             absl::FunctionRef<void(ReplyAddress)> send) {
   if (EventLoop::Current() != nullptr) {
@@ -47,7 +44,7 @@ OwnedEnvelope BlockForReply(ActorId whom, std::string_view what,
   BlockedThread thread;
   send(thread.address());
   OwnedEnvelope reply = thread.Await(ActorTable::Of(whom).driver(), timeout);
-  return reply ? std::move(reply) : TimeoutReply(whom, what, timeout);
+  return reply ? std::move(reply) : TimeoutReply(whom, request, timeout);
 }
 
 }  // namespace pinwheel::internal

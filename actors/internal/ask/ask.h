@@ -5,8 +5,6 @@
 #define PINWHEEL_ACTORS_INTERNAL_ASK_ASK_H_
 
 #include <coroutine>
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "absl/functional/function_ref.h"
@@ -81,13 +79,11 @@ class [[nodiscard]] AskAwaiter final : PendingAsk {
   M message_;
 };
 
-// "answer Get", for the `what` below.
-std::string Answering(const MailType& type);
-
 // Calls `send` with an address, and blocks until a reply comes there or the
-// time is up. Returns that reply or an error, for TakeReply. The error for a
-// timeout says that `whom` did not do `what`.
-OwnedEnvelope BlockForReply(ActorId whom, std::string_view what,
+// time is up. Returns that reply or an error, for TakeReply. `request` is the
+// type that was asked, or null for a wait until `whom` stops. Both are only for
+// the error of a timeout.
+OwnedEnvelope BlockForReply(ActorId whom, const MailType* request,
                             Duration timeout,
                             absl::FunctionRef<void(ReplyAddress)> send);
 

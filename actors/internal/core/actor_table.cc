@@ -163,6 +163,7 @@ std::string DescribeActivity(const Activity& activity) {
 }
 
 ActorId CheckedId(uint64_t bits) {
+  if (bits == 0) return {};  // Most waits name no actor, and need no lock.
   const ActorId id = ActorId::FromBits(bits);
   const bool has_cell =
       id.bits() % 2 == 0 && id.slot() < ActorTable::Of(id).end();
