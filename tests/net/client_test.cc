@@ -6,6 +6,7 @@
 
 #include "gmock/gmock.h"
 #include "pinwheel/loop/log.h"
+#include "pinwheel/net/listener.h"
 #include "pinwheel/tests/net/actors_fixture.h"
 
 namespace pinwheel::test {
@@ -69,6 +70,28 @@ TEST_F(ClientActorTest,
   EXPECT_EQ(listener.Accept().ReadToEnd(), "early\n");
   EXPECT_EQ(client.Join(kPatience), absl::OkStatus());
   EXPECT_THAT(scene_.Await(0), ElementsAre("run ended", "child drained"));
+}
+
+class HookedListener : public Listener<Talker> {
+ public:
+  HookedListener(absl::StatusOr<ListeningSocket> socket, Scene* scene)
+      : Listener(std::move(socket), scene), scene_(*scene) {}
+
+  void OnStart() { scene_.Note("listener started"); }
+
+ private:
+  Scene& scene_;
+};
+
+TEST_F(ClientActorTest, AListenerWithItsOwnOnStartStillAcceptsClients) {
+  absl::StatusOr<ListeningSocket> socket = ListeningSocket::Bind("127.0.0.1:0");
+  ASSERT_TRUE(socket.ok());
+  const SocketAddress address = socket->address();
+  runtime_.Spawn<HookedListener>(std::move(socket), &scene_);
+  TestSocket client = TestSocket::Connect(address);
+  client.Write("close\n");
+  EXPECT_EQ(client.ReadToEnd(), "close\n");
+  EXPECT_EQ(scene_.Await(2).front(), "listener started");
 }
 
 TEST_F(ClientActorTest, AClientThatCannotConnectFailsWithTheCause) {
